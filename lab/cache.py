@@ -1,0 +1,35 @@
+"""Folders that outlive a lab, each named after what it was built from."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from lab.layout import CACHE
+
+UNFINISHED = CACHE / "unfinished"
+
+
+def digest(*inputs: str | Path) -> str:
+    """Hash texts, and the contents of files and folders."""
+    hashed = hashlib.sha256()
+    for source in inputs:
+        if isinstance(source, str):
+            hashed.update(f"{source}\0".encode())
+            continue
+        for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
+            if not file.is_dir() and "__pycache__" not in file.parts:
+                hashed.update(f"{file.relative_to(source)}\0".encode() + file.read_bytes())
+    return hashed.hexdigest()[:12]
+
+
+def cached(name: str, key: str, build: Callable[[Path], object]) -> Path:
+    """Return the entry, after having `build` fill it if it is missing. An entry is whole or absent."""
+    entry = CACHE / f"{name}-{key}"
+    if not entry.exists():
+        draft = UNFINISHED / entry.name
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        build(draft)
+        draft.rename(entry)
+    return entry

@@ -1,0 +1,72 @@
+"""Fills the lab's registry with stand-ins for the public images, made from Debian's and conda-forge's programs."""
+
+import platform
+from pathlib import Path
+
+from lab import debian, hub
+from lab.cache import cached, digest
+from lab.commands import for_each, retry, run
+from lab.layout import BASE_IMAGE, CONTROL_PLANE, ETCD_TAG, PAUSE_IMAGE, PROGRAMS, REGISTRY, WHEELS_PORT
+from lab.templating import TEMPLATES, render
+
+STORAGE = CONTROL_PLANE.root / "var/lib/docker-registry"
+KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-proxy", "kube-scheduler")
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+SEARCH_PATH = "/usr/local/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def base_key() -> str:
+    return digest(debian.image_tree().name, TEMPLATES / "base-image", Path(__file__), f"{BASE_IMAGE} {WHEELS_PORT}")
+
+
+def publish(programs: Path, kubernetes_version: str) -> None:
+    def build(folder: Path) -> None:
+        _push_base(folder)
+        etcd = debian.node_tree() / "usr/bin/etcd"
+        images = {programs / name: f"{REGISTRY}/{name}:v{kubernetes_version}" for name in KUBERNETES_PROGRAMS}
+        images[etcd] = f"{REGISTRY}/etcd:{ETCD_TAG}"
+        for_each(lambda program: _push_program(folder, program, images[program], f"--base={BASE_IMAGE}"), images)
+        _push_program(folder, debian.node_tree() / "usr/bin/catatonit", PAUSE_IMAGE, "--oci-empty-base")
+        _configure(PAUSE_IMAGE, "--entrypoint=/usr/local/bin/catatonit,-P")
+        run("cp", "--archive", STORAGE, folder / "storage")
+
+    retry(check_registry, goal="the registry", seconds=120)
+    key = digest(base_key(), programs.name, debian.node_tree().name, f"{PAUSE_IMAGE} {ETCD_TAG}")
+    run("cp", "--archive", "--no-clobber", "--no-target-directory", cached("images", key, build) / "storage", STORAGE)
+
+
+def check_registry() -> None:
+    _crane("catalog", REGISTRY)
+
+
+def _push_base(scratch: Path) -> None:
+    additions, layer = scratch / "additions", scratch / "base.tar"
+    render("base-image", additions)
+    run(
+        *("tar", "--create", "--file", layer, "--numeric-owner", "--exclude=EXTERNALLY-MANAGED", "--exclude=./dev/*"),
+        *("--directory", debian.image_tree(), ".", "--directory", additions, "./etc/pip.conf"),
+    )
+    _push_layer(layer, BASE_IMAGE, "--oci-empty-base")
+    _configure(BASE_IMAGE, f"--env=PATH={SEARCH_PATH}", "--cmd=python3")
+
+
+def _push_program(scratch: Path, program: Path, image: str, base: str) -> None:
+    layer = scratch / f"{program.name}.tar"
+    run(
+        *("tar", "--create", "--file", layer, "--mode=755", "--transform=s,^,usr/local/bin/,"),
+        *("--directory", program.parent, program.name),
+    )
+    _push_layer(layer, image, base)
+
+
+def _push_layer(layer: Path, image: str, base: str) -> None:
+    _crane("append", base, f"--new_layer={layer}", f"--new_tag={image}")
+    layer.unlink()
+
+
+def _configure(image: str, *settings: str) -> None:
+    _crane("mutate", image, f"--set-platform=linux/{ARCHITECTURES[platform.machine()]}", *settings)
+
+
+def _crane(*arguments: str) -> None:
+    hub.run(PROGRAMS / "crane", "--insecure", *arguments)
