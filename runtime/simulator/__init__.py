@@ -1,0 +1,1 @@
+"""A simulated NVIDIA driver and container toolkit, for machines with no GPU."""

@@ -1,0 +1,125 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver.h"
+
+static struct device devices[MAX_CARDS];
+static int device_count;
+
+struct device *device_at(CUdevice ordinal) { return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL; }
+
+CUdevice device_ordinal(const struct device *device) { return (CUdevice)(device - devices); }
+
+/* An index, or enough of a UUID to name one card. */
+static const struct card *card_named(const char *name, size_t length) {
+    if (strncmp(name, "GPU-", 4) != 0) {
+        char *end;
+        unsigned long index = strtoul(name, &end, 10);
+        return end != name && index < node.card_count ? &node.cards[index] : NULL;
+    }
+    const struct card *found = NULL;
+    for (const struct card *card = node.cards; card < node.cards + node.card_count; card++) {
+        if (strncmp(card->uuid, name, length) != 0) continue;
+        if (found) return NULL;
+        found = card;
+    }
+    return found;
+}
+
+/* CUDA_VISIBLE_DEVICES ends at its first bad entry, and naming a card twice hides them all. */
+static int choose_cards(const char *list) {
+    int count = 0;
+    while (*list) {
+        size_t length = strcspn(list, ",");
+        const struct card *card = card_named(list, length);
+        if (!card) break;
+        for (int earlier = 0; earlier < count; earlier++)
+            if (devices[earlier].card == card) return 0;
+        devices[count++].card = card;
+        list += length + (list[length] == ',');
+    }
+    return count;
+}
+
+bool find_devices(void) {
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    for (unsigned index = 0; index < node.card_count; index++) devices[index].card = &node.cards[index];
+    device_count = list ? choose_cards(list) : (int)node.card_count;
+    return device_count > 0;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+    ENTER();
+    VALID(count);
+    *count = device_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *handle, int ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    VALID(handle);
+    *handle = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    VALID(name && length > 0);
+    snprintf(name, (size_t)length, "%s", device->card->name);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    VALID(uuid);
+    const char *digits = device->card->uuid + strlen("GPU");
+    for (size_t index = 0; index < sizeof uuid->bytes; index++, digits += 2) {
+        if (*digits == '-') digits++;
+        uuid->bytes[index] = (char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice ordinal) { return cuDeviceGetUuid_v2(uuid, ordinal); }
+
+CUresult cuDeviceGetPCIBusId(char *id, int length, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    VALID(id && length > 0);
+    snprintf(id, (size_t)length, "0000:%02X:00.0", card_pci_bus(device->card));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    VALID(bytes);
+    *bytes = device_capacity(device);
+    return CUDA_SUCCESS;
+}
+
+static int attribute_of(const struct card *card, CUdevice_attribute attribute) {
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return card->multiprocessors;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return card->threads_per_multiprocessor;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return card->capability_major;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return card->capability_minor;
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return (int)card_pci_bus(card);
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return 512;
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED: return 1;
+    default: return 0;
+    }
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    VALID(value && attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
+    *value = attribute_of(device->card, attribute);
+    return CUDA_SUCCESS;
+}

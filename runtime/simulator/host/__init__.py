@@ -1,0 +1,1 @@
+"""What runs on a simulated node. Standard library only."""
