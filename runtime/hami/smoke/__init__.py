@@ -1,0 +1,1 @@
+"""The program that the smoke Job runs. It needs only the standard library and a driver."""
