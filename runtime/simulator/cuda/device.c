@@ -27,7 +27,7 @@ static const struct card *card_named(const char *name, size_t length) {
     return found;
 }
 
-/* CUDA_VISIBLE_DEVICES ends at its first bad entry, and naming a card twice hides them all. */
+/* CUDA_VISIBLE_DEVICES ends at its first bad entry, and naming a card twice is an error, returned as -1. */
 static int choose_cards(const char *list) {
     int count = 0;
     while (*list) {
@@ -35,18 +35,19 @@ static int choose_cards(const char *list) {
         const struct card *card = card_named(list, length);
         if (!card) break;
         for (int earlier = 0; earlier < count; earlier++)
-            if (devices[earlier].card == card) return 0;
+            if (devices[earlier].card == card) return -1;
         devices[count++].card = card;
         list += length + (list[length] == ',');
     }
     return count;
 }
 
-bool find_devices(void) {
+CUresult find_devices(void) {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     for (unsigned index = 0; index < node.card_count; index++) devices[index].card = &node.cards[index];
     device_count = list ? choose_cards(list) : (int)node.card_count;
-    return device_count > 0;
+    REQUIRE(device_count >= 0, CUDA_ERROR_INVALID_DEVICE);
+    return device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuDeviceGetCount(int *count) {

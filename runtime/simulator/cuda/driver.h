@@ -72,7 +72,7 @@ void leave_driver(const int *entered);
 void sleep_unlocked(uint64_t nanoseconds);
 
 /* device.c */
-bool find_devices(void);
+CUresult find_devices(void);
 struct device *device_at(CUdevice ordinal);
 CUdevice device_ordinal(const struct device *device);
 

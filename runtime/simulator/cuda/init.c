@@ -25,7 +25,8 @@ static void disable_in_child(void) {
 }
 
 static CUresult connect_to_node(void) {
-    REQUIRE(node_open(true) == NODE_READY && find_devices(), CUDA_ERROR_NO_DEVICE);
+    REQUIRE(node_open(true) == NODE_READY, CUDA_ERROR_NO_DEVICE);
+    TRY(find_devices());
     REQUIRE(claim_slot(), CUDA_ERROR_OUT_OF_MEMORY);
     for (CUdevice ordinal = 0; device_at(ordinal); ordinal++) queue_reset(device_at(ordinal));
     pthread_atfork(NULL, NULL, disable_in_child);
