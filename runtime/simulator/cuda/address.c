@@ -78,7 +78,8 @@ void allocation_release(void *object) {
 
 struct allocation *allocation_containing(CUdeviceptr address) {
     if (!is_device_address(address)) {
-        struct allocation **found = tfind(&(struct allocation){.address = address, .size = 1}, &managed, compare_ranges);
+        struct allocation **found =
+            tfind(&(struct allocation){.address = address, .size = 1}, &managed, compare_ranges);
         return found ? *found : NULL;
     }
     const struct arena *arena = &arenas[arena_number(address)];

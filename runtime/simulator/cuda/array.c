@@ -81,7 +81,8 @@ CUresult cuArray3DCreate_v2(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *shap
 
 CUresult cuArrayCreate_v2(CUarray *handle, const CUDA_ARRAY_DESCRIPTOR *shape) {
     VALID(shape);
-    CUDA_ARRAY3D_DESCRIPTOR flat = {shape->Width, shape->Height, .Format = shape->Format, .NumChannels = shape->NumChannels};
+    CUDA_ARRAY3D_DESCRIPTOR flat = {shape->Width, shape->Height, .Format = shape->Format,
+                                    .NumChannels = shape->NumChannels};
     return cuArray3DCreate_v2(handle, &flat);
 }
 

@@ -23,7 +23,8 @@ static bool write_used_blocks(const struct backing *backing, int file) {
     static const char zeros[4096];
     for (size_t offset = 0; backing->bytes && offset < backing->size; offset += sizeof zeros) {
         const char *block = backing->bytes + offset;
-        if (memcmp(block, zeros, sizeof zeros) != 0 && pwrite(file, block, sizeof zeros, (off_t)offset) < 0) return false;
+        if (memcmp(block, zeros, sizeof zeros) != 0 && pwrite(file, block, sizeof zeros, (off_t)offset) < 0)
+            return false;
     }
     return true;
 }

@@ -114,8 +114,12 @@ static CUresult begin(CUstream handle, struct graph *graph, CUstreamCaptureMode 
     REQUIRE(stream != stream->context->legacy_stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     REQUIRE(!stream->capture, CUDA_ERROR_ILLEGAL_STATE);
     struct capture *capture = allocate_zeroed(sizeof *capture);
-    *capture = (struct capture){.id = ++last_id, .graph = graph ? graph : graph_new(), .owns_graph = !graph,
-                                .mode = mode, .thread = pthread_self(), .origin = stream};
+    *capture = (struct capture){.id = ++last_id,
+                                .graph = graph ? graph : graph_new(),
+                                .owns_graph = !graph,
+                                .mode = mode,
+                                .thread = pthread_self(),
+                                .origin = stream};
     LIST_INSERT_HEAD(&captures, capture, others);
     add_stream(capture, stream);
     return CUDA_SUCCESS;
@@ -126,7 +130,9 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
     return begin(handle, NULL, mode);
 }
 
-CUresult cuStreamBeginCapture(CUstream handle) { return cuStreamBeginCapture_v2(handle, CU_STREAM_CAPTURE_MODE_GLOBAL); }
+CUresult cuStreamBeginCapture(CUstream handle) {
+    return cuStreamBeginCapture_v2(handle, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
 
 CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph_handle, const CUgraphNode *dependencies,
                                      const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
@@ -140,7 +146,8 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
     struct capture *capture = stream->capture;
     REQUIRE(capture, CUDA_ERROR_ILLEGAL_STATE);
     if (capture->origin != stream) return invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
-    bool right_thread = capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED || pthread_equal(capture->thread, pthread_self());
+    bool right_thread =
+        capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED || pthread_equal(capture->thread, pthread_self());
     bool intact = right_thread && !capture->invalidated;
     if (graph) *graph = intact ? (CUgraph)capture->graph : NULL;
     finish(capture, intact && graph);
@@ -156,7 +163,8 @@ CUresult cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus *status, 
     bool is_legacy = stream == stream->context->legacy_stream;
     REQUIRE(!is_legacy || !blocking_capture(stream->context), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     if (!stream->capture) *status = CU_STREAM_CAPTURE_STATUS_NONE;
-    else *status = stream->capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    else
+        *status = stream->capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (id) *id = capture_id(stream);
     return CUDA_SUCCESS;
 }

@@ -75,7 +75,8 @@ CUresult cuCtxCreate_v2(CUcontext *handle, unsigned flags, CUdevice ordinal) {
     return push(*handle);
 }
 
-CUresult cuCtxCreate_v3(CUcontext *handle, CUexecAffinityParam *affinities, int count, unsigned flags, CUdevice ordinal) {
+CUresult cuCtxCreate_v3(CUcontext *handle, CUexecAffinityParam *affinities, int count, unsigned flags,
+                        CUdevice ordinal) {
     return cuCtxCreate_v2(handle, flags, ordinal);
 }
 

@@ -37,7 +37,8 @@ CUresult fill_bytes(CUdeviceptr to, unsigned char value, size_t size) {
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream handle) {
     ENTER_STREAM(stream, handle);
     if (!stream->capture) return copy_bytes(to, from, size);
-    return capture_add(stream, (struct operation){CU_GRAPH_NODE_TYPE_MEMCPY, .address = to, .source = from, .size = size});
+    return capture_add(stream,
+                       (struct operation){CU_GRAPH_NODE_TYPE_MEMCPY, .address = to, .source = from, .size = size});
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
@@ -68,7 +69,10 @@ CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUs
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream handle) {
     ENTER_STREAM(stream, handle);
     if (!stream->capture) return fill_bytes(to, value, size);
-    return capture_add(stream, (struct operation){CU_GRAPH_NODE_TYPE_MEMSET, .address = to, .fill = value, .size = size});
+    return capture_add(stream,
+                       (struct operation){CU_GRAPH_NODE_TYPE_MEMSET, .address = to, .fill = value, .size = size});
 }
 
-CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t size) { return cuMemsetD8Async(to, value, size, NULL); }
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t size) {
+    return cuMemsetD8Async(to, value, size, NULL);
+}

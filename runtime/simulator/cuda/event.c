@@ -39,7 +39,9 @@ CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuEventRecordWithFlags(CUevent handle, CUstream stream, unsigned flags) { return cuEventRecord(handle, stream); }
+CUresult cuEventRecordWithFlags(CUevent handle, CUstream stream, unsigned flags) {
+    return cuEventRecord(handle, stream);
+}
 
 CUresult cuEventQuery(CUevent handle) {
     ENTER();

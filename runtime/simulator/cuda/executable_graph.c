@@ -8,7 +8,8 @@ struct executable_graph {
     bool frees_on_launch;
 };
 
-#define FIND_EXECUTABLE(variable, handle) FIND(executable_graph, variable, EXECUTABLE_GRAPH, handle, CUDA_ERROR_INVALID_VALUE)
+#define FIND_EXECUTABLE(variable, handle) \
+    FIND(executable_graph, variable, EXECUTABLE_GRAPH, handle, CUDA_ERROR_INVALID_VALUE)
 
 static void release_executable(void *object) { object_destroy(((struct executable_graph *)object)->graph); }
 
@@ -36,7 +37,8 @@ static CUresult upload(const struct graph *graph) {
 static bool holds_live_memory(const struct graph *graph) {
     const struct graph_node *each;
     TAILQ_FOREACH(each, &graph->nodes, order)
-        if (each->operation.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC && allocation_at(each->operation.address)->live) return true;
+        if (each->operation.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC && allocation_at(each->operation.address)->live)
+            return true;
     return false;
 }
 
@@ -68,7 +70,8 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph_handle, 
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphInstantiate_v2(CUgraphExec *handle, CUgraph graph, CUgraphNode *error_node, char *log, size_t log_size) {
+CUresult cuGraphInstantiate_v2(CUgraphExec *handle, CUgraph graph, CUgraphNode *error_node, char *log,
+                               size_t log_size) {
     return cuGraphInstantiateWithFlags(handle, graph, 0);
 }
 
@@ -101,7 +104,8 @@ static CUgraphExecUpdateResult compare_shapes(const struct graph *old_graph, con
     return old || new ? CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED : CU_GRAPH_EXEC_UPDATE_SUCCESS;
 }
 
-CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph graph_handle, CUgraphNode *error_node, CUgraphExecUpdateResult *result) {
+CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph graph_handle, CUgraphNode *error_node,
+                           CUgraphExecUpdateResult *result) {
     ENTER();
     FIND_EXECUTABLE(executable, handle);
     FIND(graph, graph, GRAPH, graph_handle, CUDA_ERROR_INVALID_VALUE);

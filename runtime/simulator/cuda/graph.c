@@ -85,7 +85,8 @@ CUresult cuGraphAddKernelNode(CUgraphNode *handle, CUgraph graph, const CUgraphN
 CUresult cuGraphAddKernelNode_v2(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
                                  const CUDA_KERNEL_NODE_PARAMS *kernel) {
     VALID(kernel);
-    return add_kernel(handle, graph, kernel->func ? kernel->func : (CUfunction)kernel->kern, kernel->kernelParams, kernel->extra);
+    return add_kernel(handle, graph, kernel->func ? kernel->func : (CUfunction)kernel->kern, kernel->kernelParams,
+                      kernel->extra);
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,
@@ -105,8 +106,9 @@ CUresult cuGraphAddMemAllocNode(CUgraphNode *handle, CUgraph graph, const CUgrap
     TRY(location_device(&request->poolProps.location, &device));
     VALID(device);
     TRY(graph_allocation_new(device, request->bytesize, &request->dptr));
-    return add_node(handle, graph, (struct operation){CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = request->dptr,
-                                                      .size = request->bytesize, .device = device});
+    return add_node(handle, graph,
+                    (struct operation){CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = request->dptr,
+                                       .size = request->bytesize, .device = device});
 }
 
 CUresult cuGraphAddMemFreeNode(CUgraphNode *handle, CUgraph graph, const CUgraphNode *dependencies, size_t count,

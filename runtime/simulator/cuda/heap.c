@@ -1,4 +1,5 @@
-/* Blocks of up to 1 MiB are cut from shared pages. A freed block waits for a request of its size; an empty page goes back. */
+/* Blocks of up to 1 MiB are cut from shared pages. A freed block waits for a request of its size; an empty page goes
+ * back. */
 #include <stdlib.h>
 
 #include "device_memory.h"

@@ -38,7 +38,8 @@ CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *address, CUipcMemHandle handle, unsi
     bool adopted = backing_adopt(&backing, file);
     close(file);
     VALID(adopted);
-    struct allocation *pages = allocation_new(IMPORTED, context->device, backing.size, &context->objects, allocation_release);
+    struct allocation *pages =
+        allocation_new(IMPORTED, context->device, backing.size, &context->objects, allocation_release);
     if (!pages) {
         backing_release(&backing);
         return CUDA_ERROR_OUT_OF_MEMORY;

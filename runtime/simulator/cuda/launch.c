@@ -9,7 +9,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     uint64_t duration = 0, threads = (uint64_t)block_x * block_y * block_z;
     TRY(kernel_duration(function, parameters, extra, &duration));
     VALID(grid_x && grid_y && grid_z && threads && threads <= MAX_THREADS_PER_BLOCK);
-    if (stream->capture) return capture_add(stream, (struct operation){CU_GRAPH_NODE_TYPE_KERNEL, .duration = duration});
+    if (stream->capture)
+        return capture_add(stream, (struct operation){CU_GRAPH_NODE_TYPE_KERNEL, .duration = duration});
     stream_run(stream, duration);
     return CUDA_SUCCESS;
 }
@@ -17,13 +18,15 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra) {
     VALID(config);
     return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
-                          config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream, parameters, extra);
+                          config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream, parameters,
+                          extra);
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                    CUstream stream, void **parameters) {
-    return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, parameters, NULL);
+    return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, parameters,
+                          NULL);
 }
 
 CUresult cuLaunchCooperativeKernelMultiDevice(CUDA_LAUNCH_PARAMS *launches, unsigned count, unsigned flags) {
@@ -39,6 +42,8 @@ CUresult cuLaunchGridAsync(CUfunction function, int width, int height, CUstream 
     return cuLaunchKernel(function, (unsigned)width, (unsigned)height, 1, 1, 1, 1, 0, stream, NULL, NULL);
 }
 
-CUresult cuLaunchGrid(CUfunction function, int width, int height) { return cuLaunchGridAsync(function, width, height, NULL); }
+CUresult cuLaunchGrid(CUfunction function, int width, int height) {
+    return cuLaunchGridAsync(function, width, height, NULL);
+}
 
 CUresult cuLaunch(CUfunction function) { return cuLaunchGrid(function, 1, 1); }

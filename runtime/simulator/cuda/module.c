@@ -45,7 +45,8 @@ static bool has_kernel(const char *ptx, const char *name) {
 }
 
 static bool is_binary(const char *image) {
-    static const char *const magics[] = {"\177ELF", "\x50\xed\x55\xba", "\xb1\x43\x62\x46"}; /* cubin, fatbin, its wrapper */
+    static const char *const magics[] = {"\177ELF", "\x50\xed\x55\xba",
+                                         "\xb1\x43\x62\x46"}; /* cubin, fatbin, its wrapper */
     for (size_t index = 0; index < sizeof magics / sizeof *magics; index++)
         if (strncmp(image, magics[index], strlen(magics[index])) == 0) return true;
     return false;
@@ -73,7 +74,8 @@ static CUresult load_file(void *handle, const char *path, struct context *contex
     REQUIRE(file, CUDA_ERROR_FILE_NOT_FOUND);
     char *image = NULL;
     size_t capacity = 0;
-    CUresult result = getdelim(&image, &capacity, '\0', file) > 0 ? load(handle, image, context) : CUDA_ERROR_INVALID_IMAGE;
+    CUresult result =
+        getdelim(&image, &capacity, '\0', file) > 0 ? load(handle, image, context) : CUDA_ERROR_INVALID_IMAGE;
     free(image);
     fclose(file);
     return result;

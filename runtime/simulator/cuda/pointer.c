@@ -21,7 +21,9 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)value = address; break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(CUdeviceptr *)value = allocation->address; break;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = allocation->size; break;
-    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(void **)value = allocation->family == POOLED ? allocation->pool : NULL; break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(void **)value = allocation->family == POOLED ? allocation->pool : NULL;
+        break;
     default: return CUDA_ERROR_NOT_SUPPORTED;
     }
     return CUDA_SUCCESS;

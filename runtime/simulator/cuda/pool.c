@@ -1,4 +1,5 @@
-/* Stream-ordered allocation. A pool takes memory from its card in steps, and keeps it until a trim or a synchronisation. */
+/* Stream-ordered allocation. A pool takes memory from its card in steps, and keeps it until a trim or a
+ * synchronisation. */
 #include "device_memory.h"
 #include "work.h"
 
@@ -177,6 +178,7 @@ CUresult cuDeviceSetMemPool(CUdevice ordinal, CUmemoryPool handle) {
 
 CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool handle) {
     VALID(location);
-    REQUIRE(location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED, CUDA_ERROR_NOT_SUPPORTED);
+    REQUIRE(location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED,
+            CUDA_ERROR_NOT_SUPPORTED);
     return cuDeviceSetMemPool(location->id, handle);
 }

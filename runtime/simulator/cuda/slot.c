@@ -28,7 +28,8 @@ bool claim_slot(void) {
     if (own_slot == MAX_SLOTS) return false;
     clear_slot(own_slot);
     uint32_t used = node.state->slots_ever_used;
-    while (used <= own_slot && !atomic_compare_exchange_weak(&node.state->slots_ever_used, &used, own_slot + 1)) continue;
+    while (used <= own_slot && !atomic_compare_exchange_weak(&node.state->slots_ever_used, &used, own_slot + 1))
+        continue;
     node.state->taken[own_slot] = true;
     return true;
 }

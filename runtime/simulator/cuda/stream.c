@@ -26,7 +26,9 @@ static struct stream *thread_stream(struct context *context) {
     return stream;
 }
 
-static bool is_default(CUstream handle) { return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD; }
+static bool is_default(CUstream handle) {
+    return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+}
 
 static bool is_legacy(const struct stream *stream) { return stream == stream->context->legacy_stream; }
 
@@ -58,7 +60,8 @@ void stream_move_to(struct stream *stream, uint64_t position) {
     struct context *context = stream->context;
     stream->position = MAX(stream->position, position);
     context->position = MAX(context->position, position);
-    if (!(stream->flags & CU_STREAM_NON_BLOCKING)) context->blocking_position = MAX(context->blocking_position, position);
+    if (!(stream->flags & CU_STREAM_NON_BLOCKING))
+        context->blocking_position = MAX(context->blocking_position, position);
 }
 
 void stream_run(struct stream *stream, uint64_t duration) {
@@ -75,7 +78,9 @@ CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority) { return cuStreamCreate(handle, flags); }
+CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority) {
+    return cuStreamCreate(handle, flags);
+}
 
 CUresult cuStreamDestroy_v2(CUstream handle) {
     ENTER();

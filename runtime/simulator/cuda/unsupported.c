@@ -17,7 +17,8 @@ CUresult cuMulticastCreate(CUmemGenericAllocationHandle *handle, const CUmultica
 /* The 32-bit interface from before CUDA 3.2 works only in a context of that age. */
 CUresult cuMemAlloc(CUdeviceptr_v1 *address, unsigned size) { return CUDA_ERROR_INVALID_CONTEXT; }
 
-CUresult cuMemAllocPitch(CUdeviceptr_v1 *address, unsigned *pitch, unsigned width, unsigned height, unsigned element_size) {
+CUresult cuMemAllocPitch(CUdeviceptr_v1 *address, unsigned *pitch, unsigned width, unsigned height,
+                         unsigned element_size) {
     return CUDA_ERROR_INVALID_CONTEXT;
 }
 
@@ -25,7 +26,9 @@ CUresult cuMemFree(CUdeviceptr_v1 address) { return CUDA_ERROR_INVALID_CONTEXT; 
 
 CUresult cuMemGetInfo(unsigned *free_bytes, unsigned *total_bytes) { return CUDA_ERROR_INVALID_CONTEXT; }
 
-CUresult cuArrayCreate(CUarray *handle, const CUDA_ARRAY_DESCRIPTOR_v1 *description) { return CUDA_ERROR_INVALID_CONTEXT; }
+CUresult cuArrayCreate(CUarray *handle, const CUDA_ARRAY_DESCRIPTOR_v1 *description) {
+    return CUDA_ERROR_INVALID_CONTEXT;
+}
 
 CUresult cuArray3DCreate(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR_v1 *description) {
     return CUDA_ERROR_INVALID_CONTEXT;

@@ -80,7 +80,8 @@ CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocatio
 CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *properties,
                      unsigned long long flags) {
     ENTER();
-    VALID(handle && size && size % PAGE == 0 && properties && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED && !flags);
+    VALID(handle && size && size % PAGE == 0 && properties && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED &&
+          !flags);
     struct device *device = NULL;
     TRY(location_device(&properties->location, &device));
     TRY(device_charge(device, size));
@@ -117,7 +118,8 @@ CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags) {
+CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
+                             unsigned long long flags) {
     ENTER();
     VALID(address && size && size % PAGE == 0 && !flags);
     const struct allocation *reservation = allocation_new(RESERVATION, NULL, size, NULL, allocation_release);
@@ -168,21 +170,24 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc 
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemExportToShareableHandle(void *shareable, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
-                                      unsigned long long flags) {
+CUresult cuMemExportToShareableHandle(void *shareable, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType type, unsigned long long flags) {
     ENTER();
     FIND_MEMORY(memory, handle);
-    VALID(shareable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && (memory->properties.requestedHandleTypes & type));
+    VALID(shareable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
+          (memory->properties.requestedHandleTypes & type));
     int file = fcntl(backing_share(&memory->backing), F_DUPFD_CLOEXEC, 0);
     REQUIRE(file >= 0, CUDA_ERROR_OPERATING_SYSTEM);
     *(int *)shareable = file;
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *shareable, CUmemAllocationHandleType type) {
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *shareable,
+                                        CUmemAllocationHandleType type) {
     ENTER();
     struct backing backing;
-    VALID(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && backing_adopt(&backing, (int)(intptr_t)shareable));
+    VALID(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
+          backing_adopt(&backing, (int)(intptr_t)shareable));
     struct physical_memory *memory = object_new(PHYSICAL_MEMORY, sizeof *memory, NULL, NULL);
     memory->properties = (CUmemAllocationProp){CU_MEM_ALLOCATION_TYPE_PINNED, type, {CU_MEM_LOCATION_TYPE_DEVICE}};
     memory->backing = backing;

@@ -40,9 +40,10 @@ static bool may_open_device(const char *name) {
 }
 
 static bool read_card(FILE *file, struct card *card) {
-    int fields = fscanf(file, "%40s %u %zu %zu %zu %u %d %d %d %d %63[^\n]", card->uuid, &card->minor, &card->memory,
-                        &card->reserved, &card->context_memory, &card->context_ms, &card->multiprocessors,
-                        &card->threads_per_multiprocessor, &card->capability_major, &card->capability_minor, card->name);
+    int fields =
+        fscanf(file, "%40s %u %zu %zu %zu %u %d %d %d %d %63[^\n]", card->uuid, &card->minor, &card->memory,
+               &card->reserved, &card->context_memory, &card->context_ms, &card->multiprocessors,
+               &card->threads_per_multiprocessor, &card->capability_major, &card->capability_minor, card->name);
     return fields == 11 && card->minor < MAX_CARDS;
 }
 
@@ -64,7 +65,8 @@ static bool read_cards(void) {
 static bool map_state(bool writable) {
     node.state_file = open_under_root(STATE_DIRECTORY "/state", writable ? O_RDWR : O_RDONLY);
     if (node.state_file < 0) return false;
-    void *state = mmap(NULL, sizeof *node.state, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, node.state_file, 0);
+    void *state =
+        mmap(NULL, sizeof *node.state, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, node.state_file, 0);
     if (state != MAP_FAILED) node.state = state;
     return node.state != NULL;
 }

@@ -12,7 +12,8 @@
 #define MAX_CARDS 16
 #define MIB ((size_t)1 << 20)
 
-/* A process owns slot N while it holds a POSIX lock on byte N of the state file, so the kernel frees it at any death. */
+/* A process owns slot N while it holds a POSIX lock on byte N of the state file, so the kernel frees it at any death.
+ */
 struct card_state {
     _Atomic uint64_t memory[MAX_SLOTS];
     _Atomic uint32_t contexts[MAX_SLOTS];

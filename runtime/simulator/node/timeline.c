@@ -69,6 +69,7 @@ uint64_t time_of_position(const struct run_history *history, uint64_t position) 
 uint64_t busy_during(const struct work *work, uint64_t first, uint64_t end) {
     uint64_t busy = 0;
     for (unsigned index = 0; index < SAMPLES_KEPT; index++)
-        if (work->samples[index].period >= first && work->samples[index].period < end) busy += work->samples[index].busy;
+        if (work->samples[index].period >= first && work->samples[index].period < end)
+            busy += work->samples[index].busy;
     return busy;
 }

@@ -16,7 +16,8 @@ static nvmlReturn_t list(nvmlDevice_t handle, enum process_kind kind, unsigned *
     for (unsigned slot = 0; kind == COMPUTE && slot < node.state->slots_ever_used; slot++) {
         pid_t pid = card->state->contexts[slot] ? slot_owner(slot) : -1;
         if (pid > 0)
-            found[(*count)++] = (nvmlProcessInfo_v2_t){(unsigned)pid, card->state->memory[slot], NO_INSTANCE, NO_INSTANCE};
+            found[(*count)++] =
+                (nvmlProcessInfo_v2_t){(unsigned)pid, card->state->memory[slot], NO_INSTANCE, NO_INSTANCE};
     }
     return *count > capacity ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
 }

@@ -23,7 +23,8 @@ static struct usage *read_usage(const struct card *card) {
     for (unsigned attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
         uint32_t version = card->state->timeline_version;
         usage->slots = node.state->slots_ever_used;
-        memcpy(&usage->timeline, &card->state->timeline, offsetof(struct timeline, work) + usage->slots * sizeof(struct work));
+        memcpy(&usage->timeline, &card->state->timeline,
+               offsetof(struct timeline, work) + usage->slots * sizeof(struct work));
         atomic_thread_fence(memory_order_acquire);
         if (version % 2 == 0 && version == card->state->timeline_version) break;
         sched_yield();
@@ -62,7 +63,8 @@ static uint64_t wall_clock_offset(void) {
 }
 
 /* One sample for each process that ran in the periods that ended after `last_seen`: its average over them. */
-static unsigned sample_processes(const struct usage *usage, uint64_t last_seen, nvmlProcessUtilizationSample_t *samples) {
+static unsigned sample_processes(const struct usage *usage, uint64_t last_seen,
+                                 nvmlProcessUtilizationSample_t *samples) {
     uint64_t offset = wall_clock_offset(), oldest = usage->period - MIN(usage->period, SAMPLES_KEPT - 1);
     /* The margin absorbs the jitter of the offset, so that a sample's own stamp never yields that sample again. */
     uint64_t since = MAX(last_seen * MICROSECOND + MILLISECOND, offset) - offset;

@@ -6,7 +6,8 @@
 
 #include "smi.h"
 
-#define USAGE "The simulated nvidia-smi takes [-i INDEX|UUID] and -L or --query-gpu=FIELDS --format=csv[,noheader][,nounits].\n"
+#define USAGE \
+    "The simulated nvidia-smi takes [-i INDEX|UUID] and -L or --query-gpu=FIELDS --format=csv[,noheader][,nounits].\n"
 
 void fail(enum exit_status status, const char *format, ...) {
     va_list arguments;

@@ -30,7 +30,8 @@ static void read_memory(nvmlDevice_t device, struct gpu *gpu) {
     } else {
         nvmlMemory_t first_version = {0};
         CALL(nvmlDeviceGetMemoryInfo, device, &first_version);
-        memory = (nvmlMemory_v2_t){.total = first_version.total, .used = first_version.used, .free = first_version.free};
+        memory =
+            (nvmlMemory_v2_t){.total = first_version.total, .used = first_version.used, .free = first_version.free};
     }
     SET(gpu, MEMORY_TOTAL, "%llu", memory.total >> 20);
     SET(gpu, MEMORY_RESERVED, "%llu", memory.reserved >> 20);

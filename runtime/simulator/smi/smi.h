@@ -8,7 +8,13 @@
 #define MAX_GPUS 16
 #define MAX_PROCESSES 512
 
-enum exit_status { EXIT_BAD_ARGUMENT = 2, EXIT_NO_DEVICE = 6, EXIT_NO_DRIVER = 9, EXIT_NO_LIBRARY = 12, EXIT_OTHER = 255 };
+enum exit_status {
+    EXIT_BAD_ARGUMENT = 2,
+    EXIT_NO_DEVICE = 6,
+    EXIT_NO_DRIVER = 9,
+    EXIT_NO_LIBRARY = 12,
+    EXIT_OTHER = 255
+};
 
 enum field {
     INDEX,

@@ -25,7 +25,8 @@ static void print_process(const struct gpu *gpu, const nvmlProcessInfo_v1_t *pro
         name[fread(name, 1, sizeof name - 1, command)] = '\0';
         fclose(command);
     }
-    printf("| %4s %10u %6s   %-51s %7lluMiB |\n", gpu->fields[INDEX], process->pid, "C", name, process->usedGpuMemory >> 20);
+    printf("| %4s %10u %6s   %-51s %7lluMiB |\n", gpu->fields[INDEX], process->pid, "C", name,
+           process->usedGpuMemory >> 20);
 }
 
 static void print_processes(const struct report *report) {
@@ -33,7 +34,8 @@ static void print_processes(const struct report *report) {
     printf("| %4s %10s %6s   %-51s %10s |\n" RULE, "GPU", "PID", "Type", "Process name", "GPU Memory");
     unsigned printed = 0;
     for (const struct gpu *gpu = report->gpus; gpu < report->gpus + report->gpu_count; gpu++)
-        for (unsigned index = 0; index < gpu->process_count; index++, printed++) print_process(gpu, &gpu->processes[index]);
+        for (unsigned index = 0; index < gpu->process_count; index++, printed++)
+            print_process(gpu, &gpu->processes[index]);
     if (!printed) printf("| %-87s |\n", " No running processes found");
     printf(RULE);
 }
