@@ -1,5 +1,6 @@
 """Fills the lab's registry with stand-ins for the public images, made from Debian's and conda-forge's programs."""
 
+import os
 import platform
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def check_registry() -> None:
 def _push_base(scratch: Path) -> None:
     additions, layer = scratch / "additions", scratch / "base.tar"
     render("base-image", additions)
+    os.utime(additions / "etc/pip.conf", (0, 0))  # the same layer every time, as buildah's store assumes
     run(
         *("tar", "--create", "--file", layer, "--numeric-owner", "--exclude=EXTERNALLY-MANAGED", "--exclude=./dev/*"),
         *("--directory", debian.image_tree(), ".", "--directory", additions, "./etc/pip.conf"),

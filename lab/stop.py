@@ -35,15 +35,15 @@ def clear() -> list[str]:
         processes, cgroup_count = cgroups.remove(tops)
         removed += [f"{processes} processes, with their mounts and namespaces", f"{cgroup_count} cgroups"]
     host_storage.remove_mount_points()
-    if STATE.exists():
-        shutil.rmtree(STATE)
-        removed.append(str(STATE))
-    shutil.rmtree(UNFINISHED, ignore_errors=True)
+    for folder in (STATE, *UNFINISHED.glob("*")):
+        if folder.exists():
+            shutil.rmtree(folder)
+            removed.append(str(folder))
     return removed
 
 
 def _empty_cache() -> None:
-    UNFINISHED.mkdir()
+    UNFINISHED.mkdir(exist_ok=True)
     for entry in list(CACHE.iterdir()):
         if entry.is_dir() and entry != UNFINISHED:
             entry.rename(UNFINISHED / entry.name)  # so that an interruption leaves no half entry
