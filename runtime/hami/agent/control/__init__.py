@@ -1,0 +1,1 @@
+"""The agent's side of the limits that libvgpu.so enforces."""

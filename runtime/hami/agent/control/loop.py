@@ -1,0 +1,136 @@
+"""Tells each container's shim what it really uses, and whether its neighbours need the card."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pynvml
+
+from hami.agent.control.files import (
+    UNKNOWN_TIME,
+    CardFeedback,
+    Limits,
+    ProcessFeedback,
+    read_limits,
+    write_feedback,
+)
+from hami.agent.control.usage import CardMeter, CardUsage, Owner, find_owner
+
+# A container counts as active this long after its last work, so that a pause between requests changes nothing.
+ACTIVE_FOR_NS = 2_500_000_000
+# NVML also counts what the shim can only estimate.
+OVERDRAFT_TOLERANCE_BYTES = 64 * 2**20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Card:
+    meter: CardMeter
+    usage: CardUsage = field(default_factory=lambda: CardUsage({}, None))
+    owners: dict[int, Owner] = field(default_factory=dict)
+    # By container; None stands for every process outside them.
+    busy_ns: Counter[str | None] = field(default_factory=Counter)
+    active_until_ns: dict[str | None, int] = field(default_factory=dict)
+
+
+class FeedbackLoop:
+    """Reads only the limits files, NVML and `proc`; never the region, which tenants write."""
+
+    def __init__(self, proc: Path = Path("/proc")) -> None:
+        self._proc = proc
+        self._cards: dict[str, _Card] = {}
+        self._problems: dict[str, str] = {}
+
+    def tick(self, tenants: Mapping[str, Path]) -> None:
+        """Call about once a second, with NVML initialised. `tenants` maps container ids to their directories."""
+        problems: dict[str, str] = {}
+        limits: dict[str, Limits] = {}
+        for container, directory in tenants.items():
+            try:
+                limits[container] = read_limits(directory)
+            except (OSError, ValueError) as error:
+                problems[container] = f"container {container} gets no feedback: {error}"
+
+        now = time.monotonic_ns()
+        cards: dict[str, _Card] = {}
+        for uuid in {card.uuid for tenant in limits.values() for card in tenant.cards}:
+            try:
+                cards[uuid] = self._measure(self._cards.get(uuid) or _Card(CardMeter(uuid)), limits, now)
+            except pynvml.NVMLError as error:
+                problems[uuid] = f"NVML cannot read card {uuid} ({error}), so its core limits apply; check nvidia-smi"
+        self._cards = cards
+
+        for container, tenant in limits.items():
+            processes = self._processes(container, tenant)
+            advice = [self._advise(container, card.uuid, limits) for card in tenant.cards]
+            problems |= _overdrafts(container, tenant, processes)
+            try:
+                write_feedback(tenants[container], now, advice, processes)
+            except OSError as error:
+                problems[container] = f"container {container} gets no feedback: {error}; recreate the pod"
+
+        for subject in problems.keys() - self._problems.keys():
+            log.warning("%s", problems[subject])
+        self._problems = problems
+
+    def _measure(self, card: _Card, limits: Mapping[str, Limits], now: int) -> _Card:
+        card.usage = card.meter.read()
+        # A process that has just ended is gone from `proc`, but its last work is still its container's.
+        known, card.owners = card.owners, {}
+        for pid in card.usage.memory_bytes.keys() | (card.usage.busy_ns or {}).keys():
+            if owner := find_owner(self._proc, pid, limits) or known.get(pid):
+                card.owners[pid] = owner
+        # Without utilisation figures, holding a context has to pass for using it.
+        work = dict.fromkeys(card.usage.memory_bytes, 1) if card.usage.busy_ns is None else card.usage.busy_ns
+        for pid, busy_ns in work.items():
+            container = card.owners[pid].container if pid in card.owners else None
+            card.busy_ns[container] += busy_ns
+            if busy_ns:
+                card.active_until_ns[container] = now + ACTIVE_FOR_NS
+        present = {None, *limits}
+        card.busy_ns = Counter({name: total for name, total in card.busy_ns.items() if name in present})
+        card.active_until_ns = {
+            name: until for name, until in card.active_until_ns.items() if until > now and name in present
+        }
+        return card
+
+    def _advise(self, container: str, uuid: str, limits: Mapping[str, Limits]) -> CardFeedback:
+        card = self._cards.get(uuid)
+        if card is None:
+            return CardFeedback(contended=True)
+        own = limits[container].priority
+        # Processes outside the containers cannot be paused, so they compete as equals.
+        rivals = [limits[name].priority if name else own for name in card.active_until_ns if name != container]
+        knows_activity = card.usage.busy_ns is not None
+        return CardFeedback(
+            contended=any(priority <= own or not knows_activity for priority in rivals),
+            paused=knows_activity and any(priority < own for priority in rivals),
+            busy_ns=card.busy_ns[container] if knows_activity else UNKNOWN_TIME,
+        )
+
+    def _processes(self, container: str, tenant: Limits) -> list[ProcessFeedback]:
+        return [
+            ProcessFeedback(host_pid, owner.pid, place, card.usage.memory_bytes[host_pid])
+            for place, limit in enumerate(tenant.cards)
+            if (card := self._cards.get(limit.uuid))
+            for host_pid, owner in card.owners.items()
+            if owner.container == container and host_pid in card.usage.memory_bytes
+        ]
+
+
+def _overdrafts(container: str, tenant: Limits, processes: list[ProcessFeedback]) -> dict[str, str]:
+    used = Counter[int]()
+    for process in processes:
+        used[process.card] += process.memory_bytes
+    return {
+        f"{container} {card.uuid}": (
+            f"container {container} holds {used[place] >> 20} MiB on card {card.uuid}, over its limit of "
+            f"{card.memory_bytes >> 20} MiB; raise its limit, or check that its programs load the shim"
+        )
+        for place, card in enumerate(tenant.cards)
+        if used[place] > card.memory_bytes + OVERDRAFT_TOLERANCE_BYTES
+    }

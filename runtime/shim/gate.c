@@ -1,0 +1,68 @@
+#include "gate.h"
+
+#include "balance.h"
+#include "capture.h"
+#include "driver.h"
+#include "lanes.h"
+
+// A waiting launch looks this often whether the agent's orders have changed.
+#define LONGEST_NAP (20 * MILLISECOND)
+
+// A container's cards stop together: one that ran ahead would spin in a collective, and pay for it, until the others
+// came. For the same reason an idle card may feed a sibling that is still busy, since it may be waiting for that.
+static int64_t time_to_wait(const struct card *card, int64_t now) {
+    if (monitor_pauses(card))
+        return LONGEST_NAP;
+    int64_t wait = 0;
+    FOR_EACH_CARD (other) {
+        if (balance_is_stuck(other, now))
+            return 0;
+        int64_t opens_at = monitor_caps(other) ? balance_opens_at(other, now) : 0;
+        if (opens_at && (other == card || !balance_is_busy(other, now) || balance_is_busy(card, now)))
+            wait = MAX(wait, other == card ? opens_at - now : MILLISECOND);
+    }
+    return MIN(wait, LONGEST_NAP);
+}
+
+static bool may_be_closed(const struct card *card) {
+    bool closed = monitor_pauses(card);
+    FOR_EACH_CARD (other)
+        closed |= monitor_caps(other) && balance_may_be_closed(other);
+    return closed;
+}
+
+static void wait_until_open(const struct card *card) {
+    for (int64_t wait; may_be_closed(card) && (wait = time_to_wait(card, clock_now())) > 0;)
+        sleep_for(wait);
+}
+
+void gate_wait(struct call *call, CUstream stream) {
+    // A captured launch runs nothing; its graph waits when it is launched.
+    if (stream_is_captured(stream) || !(call->card = card_of_stream(stream, &call->context)))
+        return;
+    if (monitor_caps(call->card))
+        call->subject = lane_admit(call->card, call->context, stream);
+    wait_until_open(call->card);
+}
+
+void gate_passed(const struct call *call, CUstream stream) {
+    lane_launched(call->card, call->subject, stream);
+    monitor_note_launch();
+}
+
+CUresult gate_enter_several(struct call *call, const CUDA_LAUNCH_PARAMS *launches, unsigned count) {
+    for (unsigned index = 0; launches && index < count; index++)
+        gate_enter(call, launches[index].hStream);
+    return CUDA_SUCCESS;
+}
+
+CUresult gate_leave_several(CUresult result, const CUDA_LAUNCH_PARAMS *launches, unsigned count) {
+    for (unsigned index = 0; result == CUDA_SUCCESS && index < count; index++) {
+        struct call call = {0};
+        call.card = card_of_stream(launches[index].hStream, &call.context);
+        if (call.card && monitor_caps(call.card))
+            call.subject = lane_find(call.card, call.context, launches[index].hStream);
+        gate_leave(&call, result, launches[index].hStream);
+    }
+    return result;
+}

@@ -1,0 +1,255 @@
+#include "lanes.h"
+
+#include "balance.h"
+#include "capture.h"
+#include "driver.h"
+#include "log.h"
+
+#include <string.h>
+
+#define MAX_LANES 64
+// Launches are counted off in batches of about this much work, and at most two batches are queued.
+#define BATCH_TIME (8 * MILLISECOND)
+#define MAX_BATCH 64
+// After a batch this long, the next one waits for it instead of queueing behind it.
+#define LONG_BATCH (50 * MILLISECOND)
+// Work that shows no progress for this long is taken to be waiting for the host.
+#define PATIENCE (5 * SECOND)
+
+struct lane {
+    CUcontext context; // NULL while the lane is free.
+    CUstream stream;   // NULL once the stream is destroyed; its work may go on.
+    pthread_t thread;  // Whose per-thread stream it is.
+    CUevent markers[2], tail;
+    unsigned batches, batch_size, launches;
+    int64_t busy_time;   // Since the last marker.
+    int64_t progress_at; // When a batch last ended or work began; zero stands for just now.
+    bool busy;
+    atomic_bool follows_tail; // The stream itself cannot be queried, so an event follows its last launch.
+    atomic_bool launched;
+};
+
+static struct lanes {
+    pthread_mutex_t lock;
+    struct lane *latest;
+    int count;
+    unsigned evictions;
+    struct lane all[MAX_LANES];
+} lanes_by_card[MAX_CARDS];
+
+#define FOR_EACH_LANE(lane, lanes)                                                                                     \
+    for (struct lane *lane = (lanes)->all; lane < (lanes)->all + (lanes)->count; lane++)                               \
+        if (lane->context)
+
+static struct lanes *lock_lanes(const struct card *card) {
+    pthread_mutex_lock(&lanes_by_card[card->device].lock);
+    return &lanes_by_card[card->device];
+}
+
+// The legacy stream and new events belong to whichever context is current.
+static bool enter(CUcontext context) {
+    return CUDA(cuCtxPushCurrent_v2, context) == CUDA_SUCCESS;
+}
+
+static void leave(void) {
+    CUcontext context;
+    CUDA(cuCtxPopCurrent_v2, &context);
+}
+
+static void record(const struct lane *lane, CUevent *event) {
+    if (!enter(lane->context))
+        return;
+    if (*event || CUDA(cuEventCreate, event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS)
+        CUDA(cuEventRecord, *event, lane->stream);
+    leave();
+}
+
+static bool is_pending(CUevent event) {
+    return event && CUDA(cuEventQuery, event) == CUDA_ERROR_NOT_READY;
+}
+
+static void close_lane(struct lane *lane) {
+    CUevent events[] = {lane->markers[0], lane->markers[1], lane->tail};
+    CUstreamCaptureMode mode = capture_relax();
+    for (int index = 0; index < 3; index++)
+        if (events[index])
+            CUDA(cuEventDestroy_v2, events[index]);
+    capture_restore(mode);
+    lane->context = NULL;
+    lane->markers[0] = lane->markers[1] = lane->tail = NULL;
+}
+
+static bool has_work(const struct lane *lane) {
+    return lane->busy || lane->launched;
+}
+
+static bool serves(const struct lane *lane, CUcontext context, CUstream stream) {
+    return lane->context == context && lane->stream == stream &&
+           (stream != CU_STREAM_PER_THREAD || pthread_equal(lane->thread, pthread_self()));
+}
+
+// With every lane busy, losing sight of one changes nothing: the card is busy all the same.
+static struct lane *vacate(struct lanes *lanes) {
+    for (struct lane *lane = lanes->all; lane < lanes->all + lanes->count; lane++)
+        if (!lane->context)
+            return lane;
+    if (lanes->count < MAX_LANES)
+        return &lanes->all[lanes->count++];
+    struct lane *lane = &lanes->all[lanes->evictions++ % MAX_LANES];
+    for (int tries = 1; tries < MAX_LANES && has_work(lane); tries++)
+        lane = &lanes->all[lanes->evictions++ % MAX_LANES];
+    close_lane(lane);
+    return lane;
+}
+
+static struct lane *find_or_open(struct lanes *lanes, CUcontext context, CUstream stream) {
+    if (lanes->latest && serves(lanes->latest, context, stream))
+        return lanes->latest;
+    FOR_EACH_LANE (lane, lanes)
+        if (serves(lane, context, stream))
+            return lanes->latest = lane;
+    struct lane *lane = lanes->latest = vacate(lanes);
+    lane->context = context;
+    lane->stream = stream;
+    lane->thread = pthread_self();
+    lane->batch_size = 1;
+    lane->batches = lane->launches = lane->busy_time = lane->progress_at = lane->busy = 0;
+    return lane;
+}
+
+// Marks progress, unless the wait is given up.
+static void wait_for(const struct card *card, struct lanes *lanes, struct lane *lane, int marker) {
+    CUevent event = lane->markers[marker];
+    int64_t pause = 20 * MICROSECOND;
+    // The lane may be closed, and its events destroyed, while the lock is released.
+    for (; lane->markers[marker] == event && is_pending(event); pause = MIN(pause + pause / 4, MILLISECOND)) {
+        if (balance_is_stuck(card, clock_now()))
+            return;
+        pthread_mutex_unlock(&lanes->lock);
+        sleep_for(pause);
+        pthread_mutex_lock(&lanes->lock);
+    }
+    lane->progress_at = 0;
+}
+
+static void end_batch(const struct card *card, struct lanes *lanes, struct lane *lane) {
+    int newer = lane->batches++ % 2;
+    CUstreamCaptureMode mode = capture_relax();
+    record(lane, &lane->markers[newer]);
+    lane->launches = 0;
+    wait_for(card, lanes, lane, !newer);
+    if (lane->busy_time >= LONG_BATCH)
+        wait_for(card, lanes, lane, newer);
+    capture_restore(mode);
+    uint64_t fitting = lane->batch_size * BATCH_TIME / MAX(lane->busy_time, 1);
+    // Nothing has been waited for at the first marker, so its batch says nothing yet.
+    lane->batch_size = MAX(1, MIN(fitting, lane->batches == 1 ? 1 : MIN(2 * lane->batch_size, MAX_BATCH)));
+    lane->busy_time = 0;
+}
+
+struct lane *lane_admit(const struct card *card, CUcontext context, CUstream stream) {
+    struct lanes *lanes = lock_lanes(card);
+    struct lane *lane = find_or_open(lanes, context, stream);
+    if (lane->launches >= lane->batch_size)
+        end_batch(card, lanes, lane);
+    lane->launches++;
+    pthread_mutex_unlock(&lanes->lock);
+    return lane;
+}
+
+struct lane *lane_find(const struct card *card, CUcontext context, CUstream stream) {
+    struct lanes *lanes = lock_lanes(card);
+    struct lane *lane = find_or_open(lanes, context, stream);
+    pthread_mutex_unlock(&lanes->lock);
+    return lane;
+}
+
+static void follow_tail(struct lane *lane) {
+    CUstreamCaptureMode mode = capture_relax();
+    record(lane, &lane->tail);
+    capture_restore(mode);
+    lane->follows_tail = true;
+}
+
+void lane_launched(const struct card *card, struct lane *lane, CUstream stream) {
+    if (stream == CU_STREAM_PER_THREAD || captures_in_progress || lane->follows_tail) {
+        struct lanes *lanes = lock_lanes(card);
+        lane->follows_tail = false;
+        if (lane->context && lane->stream == stream && (stream == CU_STREAM_PER_THREAD || captures_in_progress))
+            follow_tail(lane);
+        pthread_mutex_unlock(&lanes->lock);
+    }
+    atomic_store_explicit(&lane->launched, true, memory_order_release);
+}
+
+static bool is_busy(const struct lane *lane) {
+    if (lane->follows_tail)
+        return is_pending(lane->tail);
+    if (captures_in_progress || !lane->stream || lane->stream == CU_STREAM_PER_THREAD || !enter(lane->context))
+        return false;
+    bool busy = CUDA(cuStreamQuery, lane->stream) == CUDA_ERROR_NOT_READY;
+    leave();
+    return busy;
+}
+
+bool lanes_sample(const struct card *card, int64_t now, int64_t elapsed) {
+    bool any_busy = false;
+    struct lanes *lanes = lock_lanes(card);
+    FOR_EACH_LANE (lane, lanes) {
+        if (atomic_exchange(&lane->launched, false) || lane->busy)
+            lane->busy = is_busy(lane);
+        any_busy |= lane->busy;
+        lane->busy_time += lane->busy ? elapsed : 0;
+        if (!lane->busy || !lane->progress_at)
+            lane->progress_at = now;
+        if (now - lane->progress_at > PATIENCE) {
+            balance_note_stuck(card, now);
+            WARN_ONCE("work on %s has run for over %d s; the core limit waits until it ends, and is then made up for",
+                      card->uuid, (int)(PATIENCE / SECOND));
+        }
+        if (!lane->stream && !lane->busy)
+            close_lane(lane);
+    }
+    pthread_mutex_unlock(&lanes->lock);
+    return any_busy;
+}
+
+static void stop_querying(struct lane *lane) {
+    if (has_work(lane) && !lane->follows_tail && lane->stream && lane->stream != CU_STREAM_PER_THREAD &&
+        !stream_is_captured(lane->stream))
+        follow_tail(lane);
+}
+
+void lanes_leave_streams_alone(void) {
+    FOR_EACH_CARD (card) {
+        struct lanes *lanes = lock_lanes(card);
+        FOR_EACH_LANE (lane, lanes)
+            stop_querying(lane);
+        pthread_mutex_unlock(&lanes->lock);
+    }
+}
+
+CUresult lanes_leave_stream(CUstream stream) {
+    FOR_EACH_CARD (card) {
+        struct lanes *lanes = lock_lanes(card);
+        FOR_EACH_LANE (lane, lanes)
+            if (lane->stream == stream) {
+                stop_querying(lane);
+                lane->stream = NULL;
+            }
+        pthread_mutex_unlock(&lanes->lock);
+    }
+    return CUDA_SUCCESS;
+}
+
+void lanes_drop(const struct card *card) {
+    struct lanes *lanes = lock_lanes(card);
+    FOR_EACH_LANE (lane, lanes)
+        close_lane(lane);
+    pthread_mutex_unlock(&lanes->lock);
+}
+
+void lanes_after_fork(void) {
+    FOR_EACH_CARD (card)
+        memset(&lanes_by_card[card->device], 0, sizeof *lanes_by_card);
+}
