@@ -64,6 +64,19 @@ def test_a_captured_allocation_becomes_a_node(capture, stream):
     assert (request.bytesize, int(request.dptr)) == (SIZE, int(ok(cu.cuGraphMemFreeNodeGetParams(nodes[1]))))
 
 
+def test_an_address_is_reused_once_the_graph_has_freed_it(capture, stream):
+    blocks = []
+
+    def work():
+        for _ in range(2):
+            blocks.extend(int(ok(cu.cuMemAllocAsync(SIZE, stream))) for _ in range(2))
+            for block in blocks[-2:]:
+                ok(cu.cuMemFreeAsync(block, stream))
+
+    capture(work)
+    assert len(set(blocks)) == 2
+
+
 @pytest.mark.parametrize("start", [cu.cuGraphUpload, cu.cuGraphLaunch], ids=["upload", "launch"])
 def test_memory_is_taken_at_the_first_use_and_kept_until_a_trim(capture, stream, start):
     meter = Meter()

@@ -1,6 +1,7 @@
 /* Stream capture, with the rules that make an interposer's stray call ruin a program's graph. */
 #include <stdlib.h>
 
+#include "device_memory.h"
 #include "work.h"
 
 struct capture {
@@ -46,6 +47,15 @@ CUresult capture_add(struct stream *stream, struct operation operation) {
     REQUIRE(!stream->capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     graph_add(stream->capture->graph, operation);
     return CUDA_SUCCESS;
+}
+
+CUresult capture_allocation(struct stream *stream, struct device *device, size_t size, CUdeviceptr *address) {
+    REQUIRE(!stream->capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    VALID(device);
+    *address = graph_freed_address(stream->capture->graph, device, size);
+    if (!*address) TRY(graph_allocation_new(device, size, address));
+    struct operation allocation = {CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = *address, .size = size, .device = device};
+    return capture_add(stream, allocation);
 }
 
 uint64_t capture_id(const struct stream *stream) { return stream->capture ? stream->capture->id : 0; }

@@ -43,6 +43,23 @@ struct graph_node *graph_add(struct graph *graph, struct operation operation) {
     return added;
 }
 
+static bool is_freed_last(const struct graph_node *allocation) {
+    bool freed = false;
+    for (const struct graph_node *later = allocation; later; later = TAILQ_NEXT(later, order))
+        if (names_allocation(&later->operation) && later->operation.address == allocation->operation.address)
+            freed = later->operation.type == CU_GRAPH_NODE_TYPE_MEM_FREE;
+    return freed;
+}
+
+/* The address of an allocation of the same size that the graph has made and freed by now, or 0. */
+CUdeviceptr graph_freed_address(const struct graph *graph, const struct device *device, size_t size) {
+    const struct graph_node *each;
+    TAILQ_FOREACH(each, &graph->nodes, order)
+        if (each->operation.device == device && each->operation.size == size && is_freed_last(each))
+            return each->operation.address;
+    return 0;
+}
+
 static CUresult add_node(CUgraphNode *handle, CUgraph graph_handle, struct operation operation) {
     FIND_GRAPH(graph, graph_handle);
     VALID(handle);

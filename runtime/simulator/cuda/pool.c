@@ -59,12 +59,7 @@ static CUresult allocate(struct pool *pool, struct stream *stream, size_t size, 
     VALID(address);
     *address = 0;
     if (!size) return CUDA_SUCCESS;
-    if (stream->capture) {
-        VALID(pool->device);
-        TRY(graph_allocation_new(pool->device, size, address));
-        return capture_add(stream, (struct operation){CU_GRAPH_NODE_TYPE_MEM_ALLOC, .address = *address, .size = size,
-                                                      .device = pool->device});
-    }
+    if (stream->capture) return capture_allocation(stream, pool->device, size, address);
     REQUIRE(size <= SIZE_MAX / 2, CUDA_ERROR_OUT_OF_MEMORY);
     size_t reserved = MAX(pool->reserved, round_up(pool->used + size, POOL_STEP));
     REQUIRE(!pool->max_size || reserved <= round_up(pool->max_size, POOL_STEP), CUDA_ERROR_OUT_OF_MEMORY);

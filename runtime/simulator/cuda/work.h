@@ -74,6 +74,7 @@ void stream_run(struct stream *stream, uint64_t duration);
 
 /* capture.c: each `forbid` invalidates the captures that the call conflicts with. */
 CUresult capture_add(struct stream *stream, struct operation operation);
+CUresult capture_allocation(struct stream *stream, struct device *device, size_t size, CUdeviceptr *address);
 uint64_t capture_id(const struct stream *stream);
 CUresult capture_join(struct stream *stream, uint64_t id);
 void capture_leave(struct stream *stream);
@@ -85,6 +86,7 @@ CUresult capture_forbid_legacy_stream(const struct context *context);
 
 /* graph.c */
 struct graph *graph_new(void);
+CUdeviceptr graph_freed_address(const struct graph *graph, const struct device *device, size_t size);
 struct graph *graph_copy(const struct graph *original);
 struct graph_node *graph_add(struct graph *graph, struct operation operation);
 
