@@ -1,0 +1,1 @@
+"""The programs in the hami.gpu image."""

@@ -1,0 +1,1 @@
+"""The node agent: the device plugin and what keeps its containers within their limits."""

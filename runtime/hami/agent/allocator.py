@@ -1,0 +1,96 @@
+"""Answering the kubelet's Allocate and PreStartContainer calls."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..kube.client import Client, pod_path
+from ..kube.mirror import Mirror
+from ..model.cards import Card
+from ..model.pods import Pod
+from ..model.requests import Request
+from . import protocol
+from .kubelet import Kubelet
+from .matching import Refused, Unsettled, check_grant, check_room, find_unserved
+from .slices import SliceDirectories
+
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 0.2
+
+
+@dataclass
+class Allocator:
+    client: Client
+    kubelet: Kubelet
+    pods: Mirror[Pod]
+    cards: Sequence[Card]
+    directories: SliceDirectories
+    devices_of: Callable[[list[str]], list[dict[str, str]]]
+    patience_seconds: float = 15  # The kubelet admits no other pod meanwhile.
+
+    async def allocate(self, device_ids: Sequence[str]) -> Any:
+        pod, request = await self._identify(len(device_ids))
+        slices = pod.grant[request.container]
+        uuids = [part.uuid for part in slices]
+        # The shim obeys the limits file; HAMi's variables are for the programs that read them.
+        environment = {
+            "NVIDIA_VISIBLE_DEVICES": ",".join(uuids),
+            "CUDA_DEVICE_SM_LIMIT": str(request.cores),
+            **{f"CUDA_DEVICE_MEMORY_LIMIT_{index}": f"{part.memory_mib}m" for index, part in enumerate(slices)},
+        }
+        log.info("container %s of %s gets %s", request.container, pod, slices)
+        return protocol.Allocation(
+            envs=[{"key": key, "value": value} for key, value in environment.items()],
+            mounts=self.directories.create(pod.uid, request.container, slices, request.priority),
+            devices=self.devices_of(uuids),
+        )
+
+    async def confirm(self, device_ids: Sequence[str]) -> None:
+        """The checkpoint names the container that really got each answer. A wrong match starts nothing."""
+        owners = [entry for entry in self.kubelet.served() if entry.device_ids == set(device_ids)]
+        if not owners:
+            raise Refused(f"the kubelet's checkpoint has no container with devices {', '.join(device_ids)}")
+        for owner in owners:
+            directory = self.directories.path_of(owner.pod_uid, owner.container)
+            if str(directory) not in owner.mounted or not directory.is_dir():
+                message = f"container {owner.container} does not hold its own GPU grant; create the pod again"
+                await self._fail(owner.pod_uid, message)
+                raise Refused(message)
+
+    async def _identify(self, device_count: int) -> tuple[Pod, Request]:
+        deadline = time.monotonic() + self.patience_seconds
+        admitted = await self.kubelet.admitted_pods()
+        known = list(self.pods.items.values())
+        # With a name that the watch has not brought yet, the only unserved pod that we know may be the wrong one.
+        if admitted <= {(pod.namespace, pod.name) for pod in known}:
+            try:
+                return self._match(known, admitted, device_count)
+            except Refused as error:
+                log.info("asking the API server, as the watch may be behind: %s", error)
+        while True:
+            current, _ = await self.pods.fetch()
+            try:
+                return self._match(current.values(), admitted, device_count)
+            except Unsettled:
+                if time.monotonic() >= deadline:
+                    raise
+            await asyncio.sleep(_PAUSE_SECONDS)
+            admitted = await self.kubelet.admitted_pods()
+
+    def _match(self, pods: Collection[Pod], admitted: set[tuple[str, str]], device_count: int) -> tuple[Pod, Request]:
+        served = self.kubelet.served()
+        pod, request = find_unserved(pods, admitted, served)
+        check_grant(pod, request, device_count, self.cards)
+        check_room(pod, pods, served, self.cards)
+        return pod, request
+
+    async def _fail(self, pod_uid: str, message: str) -> None:
+        """The kubelet would retry its stored answer for ever. A failed pod is replaced by its controller."""
+        if pod := self.pods.items.get(pod_uid):
+            status = {"phase": "Failed", "reason": "GpuGrantMismatch", "message": message}
+            change = {"metadata": {"uid": pod.uid}, "status": status}
+            await self.client.patch(f"{pod_path(pod.namespace, pod.name)}/status", change)

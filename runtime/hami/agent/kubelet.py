@@ -1,0 +1,92 @@
+"""What the agent asks of the kubelet."""
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grpc
+import msgspec
+from google.protobuf.message import DecodeError
+
+from ..model.requests import COUNT
+from . import protocol
+
+_CALL_SECONDS = 10
+
+
+class KubeletError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Served:
+    """A container for which the kubelet has stored our answer."""
+
+    pod_uid: str
+    container: str
+    device_ids: frozenset[str]
+    mounted: frozenset[str]
+
+
+class _Entry(msgspec.Struct):
+    PodUID: str
+    ContainerName: str
+    ResourceName: str
+    DeviceIDs: dict[str, list[str]]
+    AllocResp: str
+
+
+class _Entries(msgspec.Struct):
+    PodDeviceEntries: list[_Entry] | None
+
+
+class _Checkpoint(msgspec.Struct):
+    Data: _Entries
+
+
+class Kubelet:
+    def __init__(self, plugin_directory: Path, pod_resources_directory: Path) -> None:
+        self.plugin_directory = plugin_directory
+        self._pod_resources_socket = pod_resources_directory / "kubelet.sock"
+
+    async def register(self, socket_name: str, options: Any) -> None:
+        request = protocol.RegisterRequest(
+            version=protocol.API_VERSION, endpoint=socket_name, resource_name=COUNT, options=options
+        )
+        await _call(self.plugin_directory / "kubelet.sock", f"/{protocol.API_VERSION}.Registration/Register", request)
+
+    async def admitted_pods(self) -> set[tuple[str, str]]:
+        """Namespace and name of the pods that the kubelet has taken on, the one being admitted included."""
+        answer = await _call(self._pod_resources_socket, "/v1.PodResourcesLister/List", protocol.Empty())
+        return {(pod.namespace, pod.name) for pod in protocol.PodList.FromString(answer).pods}
+
+    def served(self) -> list[Served]:
+        """From the checkpoint, which unlike the pod-resources API has UIDs and init containers."""
+        path = self.plugin_directory / "kubelet_internal_checkpoint"
+        try:
+            entries = msgspec.json.decode(path.read_bytes(), type=_Checkpoint).Data.PodDeviceEntries or []
+            return [_read_entry(entry) for entry in entries if entry.ResourceName == COUNT]
+        except (OSError, ValueError, msgspec.DecodeError, DecodeError) as error:
+            raise KubeletError(f"cannot read {path}: {error}") from error
+
+
+def _read_entry(entry: _Entry) -> Served:
+    allocation = protocol.Allocation.FromString(base64.b64decode(entry.AllocResp))
+    return Served(
+        entry.PodUID,
+        entry.ContainerName,
+        frozenset(device for devices in entry.DeviceIDs.values() for device in devices),
+        frozenset(mount.host_path for mount in allocation.mounts),
+    )
+
+
+async def _call(socket: Path, method: str, request: Any) -> bytes:
+    # A channel of its own pool, so that a restarted kubelet is not met with an old connection's back-off.
+    options = [("grpc.default_authority", "localhost"), ("grpc.use_local_subchannel_pool", 1)]
+    async with grpc.aio.insecure_channel(f"unix://{socket}", options) as channel:
+        try:
+            answer: bytes = await channel.unary_unary(method)(request.SerializeToString(), timeout=_CALL_SECONDS)
+        except grpc.aio.AioRpcError as error:
+            raise KubeletError(f"{method} on {socket}: {error.details()}") from error
+    return answer

@@ -1,0 +1,73 @@
+"""The directory on the node that each GPU container gets: the shim and its limits."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..model.grants import Slice
+from ..model.requests import MIB
+from .control.files import CardLimit, write_slice
+
+IN_CONTAINER = Path("/usr/local/vgpu")
+SHIM = "libvgpu.so"
+
+
+class SliceDirectories:
+    """`root` has the same path on the node and in the agent."""
+
+    def __init__(self, root: Path, shim: Path, core_policy: str) -> None:
+        self._containers = root / "containers"
+        self._shim = shim
+        self._installed_shim = root / "shims" / f"{hashlib.sha256(shim.read_bytes()).hexdigest()[:16]}.so"
+        self._core_policy = core_policy
+        self._unclaimed: set[Path] = set()
+        self._installed_shim.parent.mkdir(parents=True, exist_ok=True)
+        # Regions are writable by any UID, so only root on the node may reach them.
+        self._containers.mkdir(mode=0o700, exist_ok=True)
+        self._install_shim()
+
+    def path_of(self, pod_uid: str, container: str) -> Path:
+        return self._containers / f"{pod_uid}_{container}"
+
+    def create(self, pod_uid: str, container: str, slices: Sequence[Slice], priority: int) -> list[dict[str, object]]:
+        """Returns the container's mounts."""
+        directory = self.path_of(pod_uid, container)
+        shutil.rmtree(directory, ignore_errors=True)
+        directory.mkdir()
+        limits = [CardLimit(part.uuid, part.memory_mib * MIB, part.cores) for part in slices]
+        write_slice(directory, limits, self._core_policy, priority)
+        if not self._installed_shim.exists():
+            self._install_shim()
+        # A hard link keeps this build for as long as the container needs it, whatever is installed later.
+        (directory / SHIM).hardlink_to(self._installed_shim)
+        (directory / "ld.so.preload").write_text(f"{IN_CONTAINER / SHIM}\n")
+        mounts = [
+            (directory, IN_CONTAINER, True),
+            (directory / "region", IN_CONTAINER / "region", False),
+            (directory / "ld.so.preload", Path("/etc/ld.so.preload"), True),
+        ]
+        return [
+            {"host_path": str(source), "container_path": str(target), "read_only": read_only}
+            for source, target, read_only in mounts
+        ]
+
+    def sweep(self, live_pod_uids: Iterable[str]) -> None:
+        """Removes what no pod claimed in two sweeps running: a force-deleted pod outlives its API object."""
+        live = set(live_pod_uids)
+        unclaimed = {path for path in self._containers.iterdir() if path.name.partition("_")[0] not in live}
+        for directory in unclaimed & self._unclaimed:
+            shutil.rmtree(directory, ignore_errors=True)
+        self._unclaimed = unclaimed
+        for build in self._installed_shim.parent.iterdir():
+            if build != self._installed_shim and build.stat().st_nlink == 1:
+                build.unlink()
+
+    def _install_shim(self) -> None:
+        """By rename, because running processes have the installed file mapped."""
+        if self._installed_shim.exists() and self._installed_shim.read_bytes() == self._shim.read_bytes():
+            return
+        partial = self._installed_shim.with_suffix(".partial")
+        shutil.copyfile(self._shim, partial)
+        partial.chmod(0o755)
+        partial.replace(self._installed_shim)

@@ -1,0 +1,35 @@
+"""Periodic work on behalf of the containers that hold slices."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..kube.mirror import Mirror
+from ..model.pods import Pod
+from .control.loop import FeedbackLoop
+from .slices import SliceDirectories
+
+_FEEDBACK_SECONDS = 1
+_SWEEP_SECONDS = 30
+
+
+def running_tenants(pods: Iterable[Pod], directories: SliceDirectories) -> dict[str, Path]:
+    return {
+        container_id: directories.path_of(pod.uid, name)
+        for pod in pods
+        for name, container_id in pod.running_containers.items()
+        if name in pod.grant
+    }
+
+
+async def give_feedback(pods: Mirror[Pod], directories: SliceDirectories) -> None:
+    loop = FeedbackLoop()
+    while True:
+        await asyncio.to_thread(loop.tick, running_tenants(pods.items.values(), directories))
+        await asyncio.sleep(_FEEDBACK_SECONDS)
+
+
+async def sweep_directories(pods: Mirror[Pod], directories: SliceDirectories) -> None:
+    while True:
+        directories.sweep(pod.uid for pod in pods.items.values() if not pod.finished)
+        await asyncio.sleep(_SWEEP_SECONDS)

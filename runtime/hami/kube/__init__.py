@@ -1,0 +1,1 @@
+"""The Kubernetes API, as the scheduler and the agent use it."""

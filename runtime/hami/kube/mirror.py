@@ -1,0 +1,89 @@
+"""A local copy of a set of objects, kept by list and watch."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from ..model.objects import Object
+from .client import ApiError, Client
+
+log = logging.getLogger(__name__)
+Item = TypeVar("Item")
+
+_GONE = 410
+_RETRY_SECONDS = 1
+
+
+class Mirror(Generic[Item]):
+    """Keeps `read(object)` by UID, and reports changes, those missed while the watch was down included."""
+
+    def __init__(
+        self,
+        client: Client,
+        path: str,
+        field_selector: str,
+        read: Callable[[Object], Item],
+        on_change: Callable[[Item], None] = lambda _: None,
+        on_remove: Callable[[Item], None] = lambda _: None,
+    ) -> None:
+        self.items: dict[str, Item] = {}
+        self.loaded = asyncio.Event()
+        self._client = client
+        self._path = path
+        self._query = {"fieldSelector": field_selector}
+        self._read = read
+        self._on_change = on_change
+        self._on_remove = on_remove
+        self._version = ""
+
+    async def run(self) -> None:
+        while True:
+            try:
+                if not self._version:
+                    await self._load()
+                await self._follow()
+            except ApiError as error:
+                if error.status:
+                    self._version = ""
+                if error.status != _GONE:
+                    log.warning("cannot follow %s, trying again: %s", self._path, error)
+                    await asyncio.sleep(_RETRY_SECONDS)
+
+    async def fetch(self) -> tuple[dict[str, Item], str]:
+        """The objects as they are now, and their resource version. The copy is left alone."""
+        items: dict[str, Item] = {}
+        position = ""
+        while True:
+            page = await self._client.get(self._path, {**self._query, "limit": "500", "continue": position})
+            items.update((item["metadata"]["uid"], self._read(item)) for item in page["items"])
+            if not (position := page["metadata"].get("continue", "")):
+                return items, page["metadata"]["resourceVersion"]
+
+    async def _load(self) -> None:
+        current, self._version = await self.fetch()
+        for uid in self.items.keys() - current.keys():
+            self._remove(uid)
+        for uid, item in current.items():
+            self._store(uid, item)
+        self.loaded.set()
+
+    async def _follow(self) -> None:
+        async for event in self._client.watch(self._path, {**self._query, "resourceVersion": self._version}):
+            kind, item = event["type"], event["object"]
+            if kind == "ERROR":
+                raise ApiError(item["code"], item["message"])
+            if kind == "DELETED":
+                self._remove(item["metadata"]["uid"])
+            elif kind != "BOOKMARK":
+                self._store(item["metadata"]["uid"], self._read(item))
+            self._version = item["metadata"]["resourceVersion"]
+
+    def _store(self, uid: str, item: Item) -> None:
+        if self.items.get(uid) != item:
+            self.items[uid] = item
+            self._on_change(item)
+
+    def _remove(self, uid: str) -> None:
+        if uid in self.items:
+            self._on_remove(self.items.pop(uid))

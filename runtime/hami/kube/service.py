@@ -1,0 +1,40 @@
+"""Running as a container's main process."""
+
+import asyncio
+import logging
+import signal
+import ssl
+from collections.abc import AsyncIterator, Coroutine, Iterable
+from contextlib import asynccontextmanager, suppress
+
+import uvloop
+from aiohttp import web
+
+# An admission review carries one object of at most 3 MiB, the API server's own limit.
+LARGEST_REQUEST = 4 << 20
+
+
+def run_until_terminated(main: Coroutine[None, None, None]) -> None:
+    async def run() -> None:
+        task = asyncio.create_task(main)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    uvloop.run(run())
+
+
+@asynccontextmanager
+async def serving(
+    routes: Iterable[web.RouteDef], port: int, host: str | None = None, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[None]:
+    application = web.Application(client_max_size=LARGEST_REQUEST)
+    application.add_routes(routes)
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=5)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, host, port, ssl_context=tls).start()
+        yield
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,15 @@
+"""Kubernetes objects as decoded JSON."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Object = Mapping[str, Any]
+
+
+def annotations_of(item: Object) -> Mapping[str, str]:
+    return item["metadata"].get("annotations") or {}
+
+
+def condition_of(item: Object, kind: str) -> Object:
+    conditions: list[Object] = item.get("status", {}).get("conditions") or []
+    return next((condition for condition in conditions if condition["type"] == kind), {})

@@ -1,0 +1,1 @@
+"""Which cards a pod gets. No I/O."""

@@ -1,0 +1,37 @@
+"""Kubernetes objects for tests."""
+
+from hami.model.cards import REGISTER_ANNOTATION, Card, encode_cards
+from hami.model.grants import grant_annotations
+
+T4 = Card("GPU-00000000-0000-0000-0000-000000000004", 0, "NVIDIA-Tesla T4", 15360, slots=10)
+A100 = Card("GPU-00000000-0000-0000-0000-000000000100", 1, "NVIDIA A100-SXM4-40GB", 40960, slots=10)
+
+
+def container(name="main", *, extra=None, **amounts):
+    limits = {f"nvidia.com/{key.replace('_', '-')}": str(value) for key, value in amounts.items()}
+    return {"name": name, "image": "python:3.13-slim", "resources": {"limits": limits}, **(extra or {})}
+
+
+def pod(name, *containers, init=(), annotations=None, grant=None, phase="Pending", **spec):
+    annotations = dict(annotations or {})
+    if grant:
+        annotations |= grant_annotations(grant, spec.get("nodeName", ""), ())
+    return {
+        "metadata": {"name": name, "namespace": "team", "uid": f"uid-{name}", "annotations": annotations},
+        "spec": {"containers": list(containers), "initContainers": list(init), **spec},
+        "status": {"phase": phase},
+    }
+
+
+def node(name, *cards, allocatable=None, labels=None, taints=(), ready=True):
+    slots = sum(card.slots for card in cards) if allocatable is None else allocatable
+    annotations = {REGISTER_ANNOTATION: encode_cards(cards)} if cards else {}
+    return {
+        "metadata": {"name": name, "uid": f"uid-{name}", "annotations": annotations, "labels": labels or {}},
+        "spec": {"taints": list(taints)},
+        "status": {
+            "allocatable": {"nvidia.com/gpu": str(slots)},
+            "conditions": [{"type": "Ready", "status": str(ready)}],
+            "nodeInfo": {"bootID": f"boot-{name}", "architecture": "amd64", "operatingSystem": "linux"},
+        },
+    }

@@ -1,0 +1,161 @@
+import asyncio
+import base64
+import json
+from pathlib import Path
+
+import pytest
+
+from hami.agent.allocator import Allocator
+from hami.agent.control.files import read_limits
+from hami.agent.kubelet import Kubelet, KubeletError
+from hami.agent.matching import Refused
+from hami.agent.slices import SliceDirectories
+from hami.kube.mirror import Mirror
+from hami.model.grants import Slice
+from hami.model.pods import read_pod
+from tests.support.api import FakeApi
+from tests.support.objects import A100, T4, container, pod
+
+
+class Node:
+    """The agent, with a kubelet that writes a real checkpoint."""
+
+    def __init__(self, root):
+        (root / "shim.so").write_bytes(b"first build")
+        self.api, self.admitted, self.entries = FakeApi(), set(), []
+        self.kubelet = Kubelet(root, root)
+        self.kubelet.admitted_pods = self._admitted_pods
+        self.checkpoint = root / "kubelet_internal_checkpoint"
+        self.directories = SliceDirectories(root / "vgpu", root / "shim.so", "default")
+        self.pods = Mirror(self.api, "/api/v1/pods", "", read_pod)
+        self.allocator = Allocator(self.api, self.kubelet, self.pods, [T4, A100], self.directories, lambda _: [], 0)
+
+    async def _admitted_pods(self):
+        return self.admitted
+
+    def add(self, item, *, admitted=True, watched=True):
+        self.api.objects[item["metadata"]["name"]] = item
+        if watched:
+            self.pods.items[item["metadata"]["uid"]] = read_pod(item)
+        if admitted:
+            self.admitted.add(("team", item["metadata"]["name"]))
+
+    def allocate(self, owner, name="main", ids=("slot-0",)):
+        """Returns the memory limit that the kubelet's container is given."""
+        self.checkpoint.write_text(json.dumps({"Data": {"PodDeviceEntries": self.entries or None}}))
+        allocation = asyncio.run(self.allocator.allocate(ids))
+        entry = {"PodUID": f"uid-{owner}", "ContainerName": name, "ResourceName": "nvidia.com/gpu"}
+        entry |= {"DeviceIDs": {"-1": ids}, "AllocResp": base64.b64encode(allocation.SerializeToString()).decode()}
+        self.entries.append(entry)
+        self.checkpoint.write_text(json.dumps({"Data": {"PodDeviceEntries": self.entries}}))
+        return read_limits(Path(allocation.mounts[0].host_path)).cards[0].memory_bytes >> 20
+
+    def confirm(self, ids=("slot-0",)):
+        asyncio.run(self.allocator.confirm(ids))
+
+
+@pytest.fixture
+def node(tmp_path):
+    return Node(tmp_path)
+
+
+def granted(name, memory, *, granted_memory=None, uuid=T4.uuid, **options):
+    grant = {"main": (Slice(uuid, granted_memory or memory, 0),)}
+    return pod(name, container(gpumem=memory), grant=grant, **options)
+
+
+def test_the_pod_that_the_kubelet_has_taken_on_is_served(node):
+    node.add(granted("later", 2000), admitted=False)
+    node.add(granted("now", 1000))
+    assert node.allocate("now") == 1000
+    node.confirm()
+    node.admitted.add(("team", "later"))
+    assert node.allocate("later", ids=["slot-1"]) == 2000
+
+
+def test_containers_are_served_in_the_kubelets_order_and_may_share_device_ids(node):
+    grant = {"main": (Slice(T4.uuid, 1000, 0),), "init": (Slice(T4.uuid, 3000, 0),)}
+    node.add(pod("p", container("plain"), container(gpumem=1000), init=[container("init", gpumem=3000)], grant=grant))
+    assert [node.allocate("p", "init"), node.allocate("p", "main")] == [3000, 1000]
+    node.confirm()
+
+
+def test_a_watch_that_is_behind_does_not_mislead(node):
+    node.add(granted("rejected", 9000))
+    node.api.objects["rejected"]["status"]["phase"] = "Failed"
+    node.add(granted("new", 1000), watched=False)
+    assert node.allocate("new") == 1000
+
+
+def test_finished_pods_that_an_older_kubelet_still_lists_are_passed_over(node):
+    node.add(granted("done", 9000, phase="Succeeded"))
+    node.add(granted("new", 1000))
+    assert node.allocate("new") == 1000
+
+
+def test_a_pod_recreated_under_its_name_gets_its_own_grant(node):
+    node.add(granted("web-0", 1000))
+    node.allocate("web-0")
+    again = granted("web-0", 2000)
+    again["metadata"]["uid"] = "uid-again"
+    node.add(again, watched=False)
+    assert node.allocate("again", ids=["slot-1"]) == 2000
+
+
+def test_an_ambiguous_call_is_refused(node):
+    node.add(granted("a", 1000))
+    node.add(granted("b", 2000))
+    with pytest.raises(Refused, match="team/a, team/b"):
+        node.allocate("a")
+
+
+@pytest.mark.parametrize(
+    ("item", "why"),
+    [
+        (pod("p", container(gpu=1)), "has no grant"),
+        (granted("p", 1000, granted_memory=15000), "not what its limits ask for"),
+        (granted("p", 1000, uuid="GPU-elsewhere"), "this node does not have"),
+    ],
+)
+def test_a_pod_without_a_valid_grant_gets_no_card(node, item, why):
+    node.add(item)
+    with pytest.raises(Refused, match=why):
+        node.allocate("p")
+
+
+def test_a_grant_that_overcommits_the_card_is_refused(node):
+    node.add(granted("a", 10000))
+    node.allocate("a")
+    node.add(granted("b", 10000))
+    with pytest.raises(Refused, match="overcommit"):
+        node.allocate("b", ids=["slot-1"])
+
+
+def test_a_wrong_match_starts_nothing_and_fails_the_pod(node):
+    node.add(granted("guessed", 9000))
+    node.add(granted("real", 1000), admitted=False)
+    node.allocate("real")
+    with pytest.raises(Refused, match="does not hold its own GPU grant"):
+        node.confirm()
+    ((path, change),) = node.api.patches
+    assert (path, change["status"]["phase"]) == ("/api/v1/namespaces/team/pods/real/status", "Failed")
+
+
+def test_a_checkpoint_of_unknown_shape_is_refused(node):
+    node.checkpoint.write_text('{"Data": {"Entries": []}}')
+    with pytest.raises(KubeletError, match="kubelet_internal_checkpoint"):
+        node.confirm()
+
+
+def test_a_container_keeps_its_shim_build_until_its_directory_is_swept(node, tmp_path):
+    node.add(granted("p", 1000))
+    node.allocate("p")
+    (tmp_path / "shim.so").write_bytes(b"second build")
+    upgraded = SliceDirectories(tmp_path / "vgpu", tmp_path / "shim.so", "default")
+    directory = upgraded.path_of("uid-p", "main")
+    for live in (["uid-p"], ["uid-p"], []):
+        upgraded.sweep(live)
+    assert (directory / "libvgpu.so").read_bytes() == b"first build"
+    upgraded.sweep([])
+    assert not directory.exists()
+    assert [build.read_bytes() for build in (tmp_path / "vgpu/shims").iterdir()] == [b"second build"]
