@@ -1,0 +1,85 @@
+{{- include "hami.loadCertificate" . }}
+{{- $scheduler := .Values.scheduler }}
+{{- $labels := include "hami.labels" (list $ "hami-scheduler") }}
+{{- $restricted := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
+data:
+  config.yaml: | {{- include "hami.kubeSchedulerConfig" . | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
+spec:
+  replicas: 1
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- $labels | nindent 8 }}
+      annotations:
+        checksum/config: {{ include "hami.kubeSchedulerConfig" . | sha256sum }}
+        checksum/certificate: {{ index .Values.tls "tls.crt" | sha256sum }}
+    spec:
+      serviceAccountName: hami-scheduler
+      priorityClassName: system-cluster-critical
+      {{- include "hami.pullSecrets" . | nindent 6 }}
+      nodeSelector: {{ include "hami.selector" $scheduler.nodeSelector }}
+      tolerations: {{ toJson $scheduler.tolerations }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: vgpu-scheduler-extender
+          {{- include "hami.image" $scheduler.extender.image | nindent 10 }}
+          command:
+            - python3
+            - -m
+            - hami.scheduler
+            - --scheduler-name={{ .Values.schedulerName }}
+            - --runtime-class={{ .Values.devicePlugin.runtimeClassName }}
+            - --node-policy={{ $scheduler.defaultSchedulerPolicy.nodeSchedulerPolicy }}
+            - --card-policy={{ $scheduler.defaultSchedulerPolicy.gpuSchedulerPolicy }}
+            - --tls-directory=/tls
+            - --webhook-port=9443
+            - --extender-port=9080
+          ports:
+            - {name: http, containerPort: 9443}
+          readinessProbe:
+            httpGet: {path: /readyz, port: http, scheme: HTTPS}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          lifecycle:
+            # The Service goes on sending reviews here for a moment after the pod is told to stop.
+            preStop:
+              sleep: {seconds: 3}
+          resources: {{ toJson $scheduler.extender.resources }}
+          securityContext: {{ toJson $restricted }}
+          volumeMounts:
+            - {name: tls, mountPath: /tls, readOnly: true}
+        - name: kube-scheduler
+          {{- $image := deepCopy $scheduler.kubeScheduler.image }}
+          {{- $_ := set $image "tag" ($image.tag | default (regexFind "^v[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version)) }}
+          {{- include "hami.image" $image | nindent 10 }}
+          command: [kube-scheduler, --config=/config/config.yaml, --secure-port=0]
+          resources: {{ toJson $scheduler.kubeScheduler.resources }}
+          securityContext: {{ toJson $restricted }}
+          volumeMounts:
+            - {name: config, mountPath: /config, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: hami-scheduler-tls}
+        - name: config
+          configMap: {name: hami-scheduler}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
+spec:
+  selector: {{- $labels | nindent 4 }}
+  ports:
+    - {name: http, port: 443, targetPort: http}
