@@ -1,0 +1,33 @@
+- name: Look at the GPU nodes
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - hami.gpu.snapshot
+
+- name: Plan and prepare
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hami.gpu.preflight
+    - hami.gpu.image
+    - hami.gpu.record
+
+- name: Configure the GPU nodes, one of them first
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  serial: [1, 25%]
+  any_errors_fatal: true
+  roles:
+    - hami.gpu.containerd
+    - hami.gpu.side_load
+
+- name: Install GPU sharing and prove it
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hami.gpu.release
+    - hami.gpu.smoke
+    - hami.gpu.summary

@@ -1,0 +1,5 @@
+- name: Prove GPU sharing
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hami.gpu.smoke

@@ -1,0 +1,116 @@
+"""Whether the cluster as a whole can take the release."""
+
+import re
+from collections.abc import Iterator
+
+from ....runtime.hami.model.objects import annotations_of
+from ..objects import labels_of
+from ..plan.site import POD_SECURITY_LABEL
+from ..plan.survey import Survey
+from ..plan.values import HANDLER
+from ..site.helm import CHART_NAME, RELEASE
+from .finding import Finding
+
+OLDEST_KUBERNETES = (1, 30)
+_NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+_REGISTRY = r"(localhost|[\w-]+(\.[\w-]+)+|[\w-]+(?=:))(:\d+)?(/[a-z0-9._-]+)*/?"
+
+
+def check_cluster(survey: Survey) -> Iterator[Finding]:
+    cluster = survey.cluster
+    if tuple(map(int, re.findall(r"\d+", cluster.version)[:2])) < OLDEST_KUBERNETES:
+        yield Finding(
+            "kubernetes-old", "cluster", f"it runs Kubernetes {cluster.version}", "Upgrade it to 1.30 or later."
+        )
+    if cluster.is_openshift:
+        yield Finding("openshift", "cluster", "it is OpenShift", "This version installs on plain Kubernetes only.")
+    if not survey.selector:
+        yield Finding(
+            "selector-empty",
+            "hami_values",
+            "devicePlugin.nvidiaNodeSelector is empty, so the agent would run on every node",
+            "Name a label that only the GPU nodes have.",
+        )
+    yield from _check_namespace(survey)
+    yield from _check_release(survey)
+    yield from _check_reach(survey)
+
+
+def _check_namespace(survey: Survey) -> Iterator[Finding]:
+    name, namespace = survey.settings.namespace, survey.cluster.namespace
+    if not re.fullmatch(_NAMESPACE, name):
+        yield Finding("namespace-invalid", "hami_namespace", f"{name!r} is no namespace name", "Use a-z, 0-9 and -.")
+    elif namespace and (level := labels_of(namespace).get(POD_SECURITY_LABEL, "privileged")) != "privileged":
+        yield Finding(
+            "namespace-restricted",
+            f"namespace {name}",
+            f"it enforces the {level} Pod Security level, and the agent is privileged",
+            "Choose another hami_namespace.",
+        )
+
+
+def _check_release(survey: Survey) -> Iterator[Finding]:
+    namespace, release, webhook = survey.settings.namespace, survey.cluster.release, survey.cluster.webhook
+    subject = f"Helm release {namespace}/{RELEASE}"
+    owner = webhook and annotations_of(webhook).get("meta.helm.sh/release-namespace", "an unknown namespace")
+    if release and release.chart != CHART_NAME:
+        yield Finding("release-foreign", subject, f"it is of chart {release.chart}, not ours", "Uninstall it first.")
+    elif release and release.status.startswith(("pending", "uninstalling")):
+        yield Finding(
+            "release-busy",
+            subject,
+            f"it is {release.status}",
+            f"If no other run is under way: kubectl delete secret -n {namespace} -l owner=helm,status={release.status}",
+        )
+    elif owner and owner != namespace:
+        yield Finding(
+            "release-elsewhere",
+            "cluster",
+            f"GPU sharing is already installed in {owner}",
+            "Set hami_namespace to that if this collection installed it; otherwise uninstall it first.",
+        )
+
+
+def _check_reach(survey: Survey) -> Iterator[Finding]:
+    registry = survey.settings.image_registry
+    if registry and not re.fullmatch(_REGISTRY, registry):
+        yield Finding(
+            "registry-invalid",
+            "hami_image_registry",
+            f"{registry!r} is not a registry and path",
+            "Write it like registry.example.com/platform, with no scheme and no tag.",
+        )
+    class_name = survey.runtime_class_name
+    existing = survey.cluster.runtime_classes.get(class_name)
+    if survey.hosts:
+        handler = existing["handler"] if existing else HANDLER
+        if handler != HANDLER and any(handler not in host.handlers for host in survey.hosts.values()):
+            yield Finding(
+                "runtime-class-wrong",
+                f"RuntimeClass {class_name}",
+                f"it names the handler {handler}, which some GPU nodes lack",
+                "Set devicePlugin.runtimeClassName in hami_values to another name.",
+            )
+        return
+    if not survey.gpu_nodes:
+        selector = ",".join(f"{key}={value}" for key, value in survey.selector.items())
+        yield Finding(
+            "no-gpu-nodes",
+            "inventory",
+            f"the group gpu_nodes is empty and no Ready node has the label {selector}",
+            "Pass your inventory with -i, or label the GPU nodes.",
+        )
+    elif survey.side_loads:
+        yield Finding(
+            "image-undeliverable",
+            "inventory",
+            "gpu_nodes is empty and there is no registry, so the image cannot reach the nodes",
+            "Set hami_image_registry or hami_image, or list the nodes in gpu_nodes.",
+        )
+    elif class_name and not existing:
+        yield Finding(
+            "runtime-class-missing",
+            "cluster",
+            f"there is no RuntimeClass {class_name}, and without SSH the nodes' runtime cannot be configured",
+            "List the nodes in gpu_nodes, or configure their runtime and create the RuntimeClass.",
+        )

@@ -1,0 +1,61 @@
+"""Whether the agent can run, alone, on each GPU node."""
+
+from collections.abc import Iterator, Sequence
+
+from ....runtime.hami.model.cards import read_node
+from ....runtime.hami.model.objects import Object
+from ..objects import is_ready, is_selected, pods_of
+from ..plan.survey import GPU_LABEL, Survey
+from ..site.snapshot import AGENT
+from .finding import Finding
+
+
+def check_nodes(survey: Survey) -> Iterator[Finding]:
+    with_agent = {pod["spec"].get("nodeName") for pod in pods_of(AGENT, survey.cluster.pods)}
+    inventoried = set(survey.node_of_host.values())
+    users_labels = {key: value for key, value in survey.selector.items() if key != GPU_LABEL}
+    for name, node in survey.gpu_nodes.items():
+        if not is_ready(node):
+            yield Finding("node-not-ready", name, "the node is not Ready", "Repair it, or take it out of gpu_nodes.")
+        if read_node(node).allocatable and name not in with_agent:
+            yield Finding(
+                "other-plugin",
+                name,
+                "another device plugin already offers nvidia.com/gpu",
+                "Move its GPU pods away and stop that plugin on this node, or leave the node to it.",
+            )
+        if not is_selected(node, users_labels):
+            wanted = ",".join(f"{key}={value}" for key, value in users_labels.items())
+            yield Finding(
+                "node-not-selected",
+                name,
+                f"the node lacks {wanted}, which devicePlugin.nvidiaNodeSelector asks for",
+                "Label it, or take it out of gpu_nodes.",
+            )
+        for taint in node["spec"].get("taints", ()):
+            if _repels_agent(taint, survey.plugin_values["tolerations"]):
+                yield Finding(
+                    "node-tainted",
+                    name,
+                    f"the agent does not tolerate the taint {taint['key']}",
+                    "Add it to devicePlugin.tolerations in hami_values.",
+                )
+        if survey.side_loads and survey.hosts and name not in inventoried:
+            yield Finding(
+                "image-undeliverable",
+                name,
+                "the node has the GPU label but is not in gpu_nodes, so the image cannot be loaded onto it",
+                "Add it to gpu_nodes, or set hami_image_registry.",
+            )
+
+
+def _repels_agent(taint: Object, tolerations: Sequence[Object]) -> bool:
+    # Kubernetes lets every DaemonSet tolerate the taints that it sets itself.
+    if taint["effect"] == "PreferNoSchedule" or taint["key"].startswith("node.kubernetes.io/"):
+        return False
+    return not any(
+        (toleration.get("key") or taint["key"]) == taint["key"]
+        and (toleration.get("effect") or taint["effect"]) == taint["effect"]
+        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
+        for toleration in tolerations
+    )

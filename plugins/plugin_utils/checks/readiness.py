@@ -1,0 +1,37 @@
+"""What still keeps an installed release from serving."""
+
+from collections.abc import Sequence
+
+from ....runtime.hami.model.cards import GpuNode
+from ....runtime.hami.model.objects import Object
+from ..objects import is_ready, pods_of, waiting_reasons
+from ..site.snapshot import AGENT, SCHEDULER
+
+
+def obstacles(
+    deployment: Object | None, daemon_set: Object | None, pods: Sequence[Object], nodes: Sequence[GpuNode]
+) -> list[str]:
+    found = []
+    if not _has_rolled_out(deployment, "replicas", "updatedReplicas", "availableReplicas"):
+        found.append(f"the scheduler is not ready{_because(pods_of(SCHEDULER, pods))}")
+    for node in nodes:
+        agents = [pod for pod in pods_of(AGENT, pods) if pod["spec"].get("nodeName") == node.name]
+        if not any(map(is_ready, agents)):
+            found.append(f"the agent on {node.name} is not ready{_because(agents)}")
+        elif not node.offers_its_cards:
+            found.append(f"{node.name} does not offer its cards yet")
+    if not found and not _has_rolled_out(daemon_set, "desiredNumberScheduled", "updatedNumberScheduled"):
+        found.append("some nodes still run the previous agent")
+    return found
+
+
+def _has_rolled_out(workload: Object | None, *counts: str) -> bool:
+    if not workload or workload["status"].get("observedGeneration", 0) < workload["metadata"]["generation"]:
+        return False
+    numbers = {workload["status"].get(count, 0) for count in counts}
+    return len(numbers) == 1 and 0 not in numbers
+
+
+def _because(pods: Sequence[Object]) -> str:
+    reasons = sorted({reason for pod in pods for reason in waiting_reasons(pod)} - {"ContainerCreating"})
+    return f" ({', '.join(reasons)})" if reasons else ""

@@ -1,0 +1,105 @@
+"""The smoke Job, and what its pod must show."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ....runtime.hami.model.cards import GpuNode
+from ....runtime.hami.model.objects import Object, condition_of
+from ....runtime.hami.model.pods import read_pod
+from ....runtime.hami.model.reasons import CARD_IS_FULL
+from ....runtime.hami.model.requests import CORES, COUNT, MEMORY
+from ..objects import waiting_reasons
+from ..plan.values import image_reference
+from ..settings import Settings
+
+MEMORY_MIB = 1024
+CORE_SHARE = 25
+CONTAINER = "smoke"
+RUN_LABEL = "hami.io/smoke-run"
+PASSED = "Test PASSED"
+_HOPELESS = {"CreateContainerConfigError", "ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName"}
+_NO_ROOM = (*CARD_IS_FULL, f"Insufficient {COUNT}", "Too many pods")
+
+
+@dataclass(frozen=True)
+class Smoke:
+    settings: Settings
+    values: Mapping[str, Any]  # The installed release's, with its chart's defaults.
+
+    def job(self, node: str, run: str) -> Object:
+        on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+        pod = {
+            "restartPolicy": "Never",
+            "automountServiceAccountToken": False,
+            "priorityClassName": "hami-smoke",
+            "tolerations": [{"operator": "Exists"}],
+            "affinity": {
+                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_node]}}
+            },
+            "imagePullSecrets": [{"name": name} for name in self.values["global"]["imagePullSecrets"]],
+            "terminationGracePeriodSeconds": 1,
+            "containers": [self._container()],
+        }
+        return {
+            "metadata": {"generateName": "hami-smoke-", "labels": {RUN_LABEL: run}},
+            "spec": {
+                "backoffLimit": 0,
+                # These two clean up after a controller that was killed.
+                "activeDeadlineSeconds": self.settings.timeout + 60,
+                "ttlSecondsAfterFinished": self.settings.timeout + 60,
+                "template": {"metadata": {"labels": {RUN_LABEL: run}}, "spec": pod},
+            },
+        }
+
+    def faults(self, item: Object, node: GpuNode, log: Sequence[str]) -> Iterator[str]:
+        spec, pod = item["spec"], read_pod(item)
+        expected = {
+            "schedulerName": self.values["schedulerName"],
+            "runtimeClassName": self.values["devicePlugin"]["runtimeClassName"],
+            "nodeName": node.name,
+        }
+        for key, value in expected.items():
+            if spec.get(key, "") != value:
+                yield f"the pod's {key} is {spec.get(key) or 'not set'}, not {value or 'unset'}"
+        slices = pod.grant.get(CONTAINER, ())
+        on_node = {card.uuid for card in node.cards}
+        if [(part.uuid in on_node, part.memory_mib, part.cores) for part in slices] != [(True, MEMORY_MIB, CORE_SHARE)]:
+            yield f"the pod's grant is {list(slices)}, not {MEMORY_MIB} MiB and {CORE_SHARE} cores on this node"
+        elif not self.settings.smoke_image and pod.finished and f"cards: {slices[0].uuid}" not in log:
+            yield f"the pod did not see exactly its granted card, {slices[0].uuid}"
+        if (phase := item["status"]["phase"]) != "Succeeded":
+            yield f"the pod is {phase}"
+        elif PASSED not in log:
+            yield f"the pod did not print {PASSED}"
+
+    def _container(self) -> Object:
+        security: dict[str, Any] = {
+            "runAsNonRoot": True,
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        }
+        container: dict[str, Any] = {
+            "name": CONTAINER,
+            "securityContext": security,
+            "resources": {"limits": {COUNT: 1, MEMORY: MEMORY_MIB, CORES: CORE_SHARE}},
+        }
+        if self.settings.smoke_image:
+            security["runAsUser"] = 65532  # NVIDIA's sample image runs as root unless told.
+            return container | {"image": self.settings.smoke_image}
+        image = self.values["devicePlugin"]["image"]
+        command = ["python3", "-m", "hami.smoke", f"--memory-mib={MEMORY_MIB}"]
+        if self.settings.smoke_core_limit:
+            command.append(f"--cores={CORE_SHARE}")
+            container["env"] = [{"name": "GPU_CORE_UTILIZATION_POLICY", "value": "force"}]
+        return container | {"image": image_reference(image), "imagePullPolicy": image["pullPolicy"], "command": command}
+
+
+def found_no_room(pod: Object) -> bool:
+    scheduled = condition_of(pod, "PodScheduled")
+    return scheduled.get("reason") == "Unschedulable" and any(text in scheduled["message"] for text in _NO_ROOM)
+
+
+def is_decided(pod: Object) -> bool:
+    return read_pod(pod).finished or found_no_room(pod) or bool(_HOPELESS & waiting_reasons(pod).keys())

@@ -1,0 +1,61 @@
+"""Deriving the Helm values."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .merging import merged, without_nulls
+
+Values = dict[str, Any]
+
+HANDLER = "nvidia"
+DEFAULT_KUBELET_ROOT = "/var/lib/kubelet"
+
+
+def effective(defaults: Mapping[str, Any], values: Mapping[str, Any]) -> Values:
+    """As Helm lays values over a chart's own: null removes a key."""
+    return without_nulls(merged(defaults, values))
+
+
+def image_values(reference: str) -> Values:
+    """A digest ends up split at its colon, and the chart joins it again."""
+    parts = re.fullmatch(r"(?:(localhost|[^/]*[.:][^/]*)/)?(.+?)(?::([^:/]+))?", reference)
+    registry, repository, tag = parts.groups("") if parts else ("", "", "")
+    return {"registry": registry, "repository": repository, "tag": tag}
+
+
+def image_reference(image: Mapping[str, str]) -> str:
+    return f"{image['registry']}/{image['repository']}".lstrip("/") + f":{image['tag'] or 'latest'}"
+
+
+def upstream_version(version: str) -> str:
+    """Without a vendor's suffix, as in v1.31.2-eks-7f9249a."""
+    return re.split(r"[-+]", version)[0]
+
+
+def derive_values(
+    *,
+    image: str,
+    side_loaded: bool,
+    kube_scheduler_image: str,
+    kubernetes_version: str,
+    create_runtime_class: bool,
+    kubelet_root: str,
+    plugin: Mapping[str, Any],
+) -> Values:
+    ours = image_values(image) | ({"pullPolicy": "Never"} if side_loaded else {})
+    kube_scheduler = image_values(kube_scheduler_image) if kube_scheduler_image else {}
+    kube_scheduler["tag"] = kube_scheduler.get("tag") or upstream_version(kubernetes_version)
+    scheduler: Values = {"extender": {"image": ours}, "kubeScheduler": {"image": kube_scheduler}}
+    if side_loaded:
+        # Only the GPU nodes have the image.
+        scheduler |= {"nodeSelector": plugin["nvidiaNodeSelector"], "tolerations": plugin["tolerations"]}
+    return {
+        "scheduler": scheduler,
+        "devicePlugin": {
+            "image": ours,
+            "runtimeClassName": HANDLER,
+            "createRuntimeClass": create_runtime_class,
+            "podResourcesPath": f"{kubelet_root.rstrip('/')}/pod-resources",
+        },
+    }

@@ -1,0 +1,64 @@
+"""The user's `hami_*` variables. The roles' argument specs are the only list of them."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from .errors import SiteError
+from .paths import ROLES
+
+PREFIX = "hami_"
+
+
+@dataclass(frozen=True)
+class Settings:
+    kubeconfig: str
+    context: str
+    namespace: str
+    timeout: int
+    values: dict[str, Any]
+    image: str
+    image_registry: str
+    image_base: str
+    kube_scheduler_image: str
+    smoke_image: str
+    smoke_nodes: list[str]
+    smoke_core_limit: bool
+
+
+@cache
+def declared_variables() -> dict[str, Any]:
+    specs = (yaml.safe_load(path.read_bytes()) for path in sorted(ROLES.glob("*/meta/argument_specs.yml")))
+    return {name: option for spec in specs for name, option in spec["argument_specs"]["main"]["options"].items()}
+
+
+def ours(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if name.lower().startswith(PREFIX))
+
+
+def misspellings(names: Iterable[str]) -> list[str]:
+    known = declared_variables()
+    problems = []
+    for name in ours(names):
+        if name not in known:
+            close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.75)
+            remedy = f"Did you mean {close[0]}?" if close else f"Rename it, or use one of {', '.join(sorted(known))}."
+            problems.append(f"{name} is not a variable of this collection. {remedy}")
+    return problems
+
+
+def read_settings(variables: Mapping[str, Any]) -> Settings:
+    if problems := misspellings(variables):
+        raise SiteError("\n".join(problems))
+    # Through JSON, which sheds Ansible's own string and mapping types.
+    given = json.loads(json.dumps({name: value for name, value in variables.items() if value is not None}, default=str))
+    result = ArgumentSpecValidator(declared_variables()).validate(given)
+    if result.error_messages:
+        raise SiteError("\n".join(result.error_messages))
+    return Settings(**{name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()})

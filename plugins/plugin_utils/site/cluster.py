@@ -1,0 +1,109 @@
+"""The one way in which the controller talks to the API server."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ....runtime.hami.model.objects import Object
+from ..errors import SiteError
+
+try:
+    from kubernetes import client, config
+    from kubernetes.client.exceptions import ApiException
+    from openshift.dynamic import DynamicClient
+    from urllib3.exceptions import HTTPError
+except ImportError as error:
+    _MISSING: ImportError | None = error
+else:
+    _MISSING = None
+
+_REQUEST_SECONDS = 30
+_CONNECT_SECONDS = 10
+NOT_FOUND = 404
+
+
+class ApiRefusal(SiteError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Cluster:
+    def __init__(self, dynamic: Any, host: str, version: str) -> None:
+        self._dynamic = dynamic
+        self.host = host
+        self.version = version
+
+    def get(self, path: str) -> Object | None:
+        try:
+            found: Object = json.loads(self.request("GET", path))
+        except ApiRefusal as refusal:
+            if refusal.status == NOT_FOUND:
+                return None
+            raise
+        return found
+
+    def items(self, path: str, **selectors: str) -> list[Object]:
+        return list(json.loads(self.request("GET", path, None, **selectors))["items"])
+
+    def create(self, path: str, body: Object, **options: str) -> Object:
+        created: Object = json.loads(self.request("POST", path, body, **options))
+        return created
+
+    def patch(self, path: str, body: Object) -> None:
+        self.request("PATCH", path, body, content_type="application/merge-patch+json")
+
+    def path_of(self, manifest: Object) -> str:
+        with _explained(self.host):
+            resource = self._dynamic.resources.get(api_version=manifest["apiVersion"], kind=manifest["kind"])
+        return str(resource.path(name=manifest["metadata"]["name"], namespace=manifest["metadata"].get("namespace")))
+
+    def request(self, method: str, path: str, body: Object | None = None, **options: Any) -> bytes:
+        with _explained(self.host):
+            response = self._dynamic.request(
+                method, path, body, serialize=False, _request_timeout=_REQUEST_SECONDS, **options
+            )
+            return bytes(response.data)
+
+
+def connect(kubeconfig: str, context: str, discovery_cache: Path) -> Cluster:
+    if _MISSING:
+        raise SiteError(f"{_MISSING} in the Python that runs Ansible. Run `pip install kubernetes openshift` there.")
+    source = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
+    configuration = client.Configuration()
+    try:
+        config.load_kube_config(source, context or None, configuration, persist_config=False)
+    except Exception as error:  # The loader lets YAML, file and key errors through as they are.
+        raise SiteError(
+            f"The kubeconfig {source} cannot be used: {error} Set hami_kubeconfig and hami_context to your cluster's."
+        ) from error
+    configuration.retries = 0
+    api = client.ApiClient(configuration)
+    with _explained(configuration.host):
+        # First, because discovery has no time limit.
+        version = client.VersionApi(api).get_code(_request_timeout=_CONNECT_SECONDS).git_version
+        return Cluster(DynamicClient(api, cache_file=str(discovery_cache)), configuration.host, version)
+
+
+@contextmanager
+def _explained(host: str) -> Iterator[None]:
+    try:
+        yield
+    except (ApiException, HTTPError) as error:
+        if not (status := getattr(error, "status", 0)):
+            raise SiteError(
+                f"The cluster at {host} cannot be reached: {getattr(error, 'reason', error)}. "
+                "Check that `kubectl get nodes` works from here, or set hami_kubeconfig and hami_context."
+            ) from error
+        remedy = " Use a kubeconfig with cluster-admin rights (hami_kubeconfig)." if status in (401, 403) else ""
+        raise ApiRefusal(status, f"The cluster at {host} answered {status}: {_message_of(error)}.{remedy}") from error
+
+
+def _message_of(error: Any) -> str:
+    try:
+        return str(json.loads(error.body)["message"])
+    except (ValueError, TypeError, KeyError):
+        return str(error.reason)

@@ -1,0 +1,28 @@
+"""Building the image with buildah."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from ..errors import SiteError
+from ..paths import RUNTIME
+from .programs import run
+
+
+def build_and_push(base: str, architectures: Sequence[str], destination: str, say: Callable[[str], None]) -> None:
+    """`destination` is a transport and a name, as buildah takes them."""
+    manifest = f"localhost/hami-gpu-build:{secrets.token_hex(4)}"
+    platforms = ",".join(f"linux/{architecture}" for architecture in architectures)
+    options = [f"--platform={platforms}", f"--manifest={manifest}", *([f"--build-arg=BASE={base}"] if base else [])]
+    try:
+        say(f"Building for {platforms}; the first build takes a few minutes")
+        run("buildah", "build", "--layers", "--quiet", *options, str(RUNTIME))
+        say(f"Writing {destination}")
+        run("buildah", "manifest", "push", "--all", "--quiet", manifest, destination)
+    except SiteError as error:
+        raise SiteError(
+            f"{error}\nNo node was changed. Check hami_image_base and `buildah login`, or set hami_image."
+        ) from error
+    finally:
+        with suppress(SiteError):
+            run("buildah", "manifest", "rm", manifest)

@@ -1,0 +1,70 @@
+"""Waiting until GPU pods can run."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from ....runtime.hami.model.cards import GpuNode, read_node
+from ....runtime.hami.model.objects import Object
+from ....runtime.hami.model.requests import COUNT
+from ..checks.readiness import obstacles
+from ..errors import SiteError
+from ..objects import is_ready
+from ..settings import Settings
+from .cluster import ApiRefusal, Cluster
+from .evidence import events_of, log_of, section
+from .snapshot import AGENT, SCHEDULER, by_name, our_pods
+
+_POLL_SECONDS = 0.5
+_MOST_SHOWN = 5
+
+
+def wait_until_ready(
+    cluster: Cluster, settings: Settings, node_names: Sequence[str], say: Callable[[str], None]
+) -> list[GpuNode]:
+    apps = f"/apis/apps/v1/namespaces/{settings.namespace}"
+    deadline = time.monotonic() + settings.timeout
+    said: set[str] = set()
+    while True:
+        deployment, daemon_set = (
+            cluster.get(f"{apps}/deployments/{SCHEDULER}"),
+            cluster.get(f"{apps}/daemonsets/{AGENT}"),
+        )
+        pods = our_pods(cluster, settings.namespace)
+        nodes = by_name(cluster.items("/api/v1/nodes"))
+        gpu_nodes = [read_node(nodes[name]) if name in nodes else GpuNode(name, (), 0) for name in node_names]
+        waiting = obstacles(deployment, daemon_set, pods, gpu_nodes) or _admission_obstacles(
+            cluster, settings.namespace
+        )
+        if not waiting:
+            return gpu_nodes
+        if time.monotonic() > deadline:
+            suspects = [item for item in (deployment, daemon_set) if item] + [pod for pod in pods if not is_ready(pod)]
+            raise SiteError("\n".join(_explain(cluster, settings.timeout, waiting, suspects)))
+        for line in waiting[:_MOST_SHOWN]:
+            if line not in said:
+                said.add(line)
+                say(f"Waiting: {line}")
+        time.sleep(_POLL_SECONDS)
+
+
+def _admission_obstacles(cluster: Cluster, namespace: str) -> list[str]:
+    """Ready pods do not prove that the API server reaches and trusts the webhook. A dry run does."""
+    container = {"name": "probe", "image": "probe", "resources": {"limits": {COUNT: 1}}}
+    pod = {"metadata": {"generateName": "hami-probe-"}, "spec": {"containers": [container]}}
+    try:
+        admitted = cluster.create(f"/api/v1/namespaces/{namespace}/pods", pod, dry_run="All")
+    except ApiRefusal as refusal:
+        return [f"GPU pods are not admitted yet. {refusal}"]
+    if admitted["spec"]["schedulerName"] == "default-scheduler":
+        return [f"the webhook does not act on GPU pods in {namespace}"]
+    return []
+
+
+def _explain(cluster: Cluster, timeout: int, waiting: list[str], suspects: list[Object]) -> list[str]:
+    lines = [f"GPU sharing is not ready after {timeout} s:", *(f"- {line}" for line in waiting)]
+    for item in suspects[:_MOST_SHOWN]:
+        name = item["metadata"]["name"]
+        lines += section(f"Events of {name}", events_of(cluster, item)[-5:])
+        if "containers" in item["spec"]:
+            lines += section(f"Log of {name}", log_of(cluster, item, 10))
+    return [*lines, "Fix the cause and run the playbook again, or raise hami_timeout."]

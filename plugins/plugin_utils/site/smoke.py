@@ -1,0 +1,99 @@
+"""Running the smoke Job on GPU nodes."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ....runtime.hami.model.cards import GpuNode, read_node
+from ....runtime.hami.model.objects import Object
+from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided
+from ..errors import SiteError
+from ..objects import is_selected
+from ..plan.values import effective
+from ..plan.wording import listed
+from ..settings import Settings
+from .cluster import Cluster
+from .evidence import events_of, log_of, section
+from .helm import CHART_NAME, read_release
+from .snapshot import by_name
+
+_POLL_SECONDS = 0.3
+_CLEAN_UP_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    node: str
+    status: str  # passed, failed or skipped
+    log: list[str] = field(default_factory=list)
+    explanation: list[str] = field(default_factory=list)
+
+
+def run_smoke(cluster: Cluster, settings: Settings, site_nodes: Sequence[str] = ()) -> list[Outcome]:
+    release = read_release(cluster, settings.namespace)
+    if release is None or release.chart != CHART_NAME:
+        raise SiteError(f"hami.gpu is not installed in {settings.namespace}. Run hami.gpu.site, or set hami_namespace.")
+    smoke = Smoke(settings, effective(release.defaults, release.values))
+    nodes = _choose_nodes(cluster, smoke, settings.smoke_nodes or site_nodes)
+    outcomes = [_not_offering(node, settings) for node in nodes if not node.offers_its_cards]
+    return outcomes + _Run(cluster, smoke).on([node for node in nodes if node.offers_its_cards])
+
+
+def _choose_nodes(cluster: Cluster, smoke: Smoke, wanted: Sequence[str]) -> list[GpuNode]:
+    selector = smoke.values["devicePlugin"].get("nvidiaNodeSelector", {})
+    nodes = by_name([node for node in cluster.items("/api/v1/nodes") if is_selected(node, selector)])
+    if not nodes:
+        raise SiteError(f"No node has the GPU nodes' labels, {selector}. Run hami.gpu.site.")
+    if unknown := sorted(set(wanted) - nodes.keys()):
+        raise SiteError(f"hami_smoke_nodes names {listed(unknown)}, but the GPU nodes are {listed(nodes)}.")
+    return [read_node(nodes[name]) for name in sorted(set(wanted) or nodes)]
+
+
+def _not_offering(node: GpuNode, settings: Settings) -> Outcome:
+    remedy = f"see its agent in `kubectl get pods -n {settings.namespace} -o wide`"
+    return Outcome(node.name, "failed", explanation=[f"{node.name}: the node does not offer its cards; {remedy}"])
+
+
+class _Run:
+    def __init__(self, cluster: Cluster, smoke: Smoke) -> None:
+        self._cluster = cluster
+        self._smoke = smoke
+        self._id = secrets.token_hex(4)
+        self._selector = f"{RUN_LABEL}={self._id}"
+        self._jobs_path = f"/apis/batch/v1/namespaces/{smoke.settings.namespace}/jobs"
+
+    def on(self, nodes: Sequence[GpuNode]) -> list[Outcome]:
+        try:
+            jobs = [self._cluster.create(self._jobs_path, self._smoke.job(node.name, self._id)) for node in nodes]
+            deadline = time.monotonic() + self._smoke.settings.timeout
+            while sum(map(is_decided, (pods := self._pods()).values())) < len(jobs) and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+            return [
+                self._judge(node, job, pods.get(job["metadata"]["uid"])) for node, job in zip(nodes, jobs, strict=True)
+            ]
+        finally:
+            self._clean_up()
+
+    def _pods(self) -> dict[str, Object]:
+        path = f"/api/v1/namespaces/{self._smoke.settings.namespace}/pods"
+        pods = self._cluster.items(path, label_selector=self._selector)
+        return {pod["metadata"]["labels"]["batch.kubernetes.io/controller-uid"]: pod for pod in pods}
+
+    def _judge(self, node: GpuNode, job: Object, pod: Object | None) -> Outcome:
+        if pod is None:
+            events = section("Events", events_of(self._cluster, job))
+            return Outcome(node.name, "failed", explanation=[f"{node.name}: the Job has no pod", *events])
+        if found_no_room(pod):
+            return Outcome(node.name, "skipped")
+        log = log_of(self._cluster, pod, 100)
+        if faults := list(self._smoke.faults(pod, node, log)):
+            evidence = [*section("Events", events_of(self._cluster, pod)), *section("Log", log)]
+            return Outcome(node.name, "failed", log, [f"{node.name}: {'; '.join(faults)}", *evidence])
+        return Outcome(node.name, "passed", log)
+
+    def _clean_up(self) -> None:
+        self._cluster.request("DELETE", self._jobs_path, label_selector=self._selector, propagation_policy="Background")
+        deadline = time.monotonic() + _CLEAN_UP_SECONDS
+        while self._pods() and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)

@@ -1,0 +1,18 @@
+argument_specs:
+  main:
+    short_description: Build the image, unless the cluster already has it
+    options:
+      hami_image:
+        description: An image already built from runtime/Containerfile. With it nothing is built.
+        type: str
+        default: ""
+      hami_image_registry:
+        description: >-
+          Where to push the built image, such as registry.example.com/platform. Empty means that it is loaded onto
+          gpu_nodes over SSH.
+        type: str
+        default: ""
+      hami_image_base:
+        description: The base image, with Python 3.11 or later and pip. Empty means the one in runtime/Containerfile.
+        type: str
+        default: ""

@@ -1,0 +1,4 @@
+- name: Build the image
+  hami.gpu.site_image:
+    plan: "{{ __hami_preflight.plan }}"
+  register: __hami_image

@@ -1,0 +1,50 @@
+from dataclasses import fields
+
+import pytest
+import yaml
+
+from ansible_collections.hami.gpu.plugins.plugin_utils.checks.variables import check_host_variables
+from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
+from ansible_collections.hami.gpu.plugins.plugin_utils.paths import ROOT
+from ansible_collections.hami.gpu.plugins.plugin_utils.settings import Settings, declared_variables, read_settings
+
+
+def test_each_declared_variable_is_a_setting_and_is_documented():
+    assert set(declared_variables()) == {f"hami_{field.name}" for field in fields(Settings)}
+    manual = (ROOT / "docs/install.md").read_text()
+    assert [name for name in declared_variables() if f"`{name}`" not in manual] == []
+
+
+def test_text_from_the_command_line_is_converted():
+    settings = read_settings({"hami_timeout": "60", "hami_smoke_nodes": "a,b", "hami_smoke_core_limit": "no"})
+    assert (settings.timeout, settings.smoke_nodes, settings.smoke_core_limit) == (60, ["a", "b"], False)
+
+
+def test_a_key_with_nothing_after_it_means_the_default():
+    assert read_settings({"hami_values": None}) == read_settings({})
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"hami_namspace": "x"}, "hami_namspace is not a variable.*Did you mean hami_namespace"),
+        ({"HAMI_namespace": "x"}, "Did you mean hami_namespace"),
+        ({"hami_zzz": "x"}, "use one of hami_context"),
+        ({"hami_timeout": "soon"}, "hami_timeout"),
+        ({"hami_values": ["a"]}, "hami_values"),
+    ],
+)
+def test_bad_variables_are_named(variables, message):
+    with pytest.raises(SiteError, match=message):
+        read_settings(variables)
+
+
+def test_variables_that_only_a_gpu_node_has_are_reported():
+    on_host = {"hami_namespace": "same", "hami_timeout": 5, "hami_valeus": {}}
+    findings = check_host_variables("gpu-1", on_host, {"hami_namespace": "same"})
+    assert [finding.id for finding in findings] == ["variable-misplaced", "variable-unknown"]
+
+
+def test_the_sample_inventory_is_valid():
+    variables = yaml.safe_load((ROOT / "inventory/sample.yml").read_text())["all"]["vars"]
+    assert read_settings(variables).values == variables["hami_values"]
