@@ -1,0 +1,78 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+RUN_REQUIREMENTS := requirements.txt lab/requirements.txt runtime/shim/requirements.txt
+TEST_REQUIREMENTS := runtime/requirements.txt $(wildcard tests/requirements.txt tests/*/requirements.txt)
+PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check $(addprefix -r ,$(1))
+
+export PATH := $(BIN):$(PATH)
+
+.NOTPARALLEL:
+.PHONY: help demo test check lint unit test-shim test-lab test-gpu bench shim simulator lab-up lab-down test-tools
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
+
+demo: lab-up  ## Start the lab and install GPU sharing on it
+	@echo "==> ansible-playbook hami.gpu.site"
+	@lab/run ansible-playbook hami.gpu.site
+	@cat scripts/next-steps.txt
+
+test: check test-shim test-lab  ## Every check that needs no GPU
+
+check: lint unit  ## Linters, type checker and unit tests
+
+lint: test-tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy -p hami -p simulator -p lab -p benchmarks -m shim.build
+	$(BIN)/mypy --cache-dir .mypy_cache/collection -p ansible_collections.hami.gpu.plugins
+	PYTHONPATH=runtime $(BIN)/lint-imports --no-logo
+	$(BIN)/ansible-lint -q
+
+unit: test-tools
+	$(BIN)/pytest -q tests/unit
+
+test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
+	$(BIN)/pytest -q tests/simulator tests/smoke tests/shim
+
+test-lab: test-tools lab-up  ## Molecule and the cluster tests; ends with the lab down
+	trap lab/down EXIT && lab/up --fresh \
+	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
+	&& $(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/pytest -p no:cacheprovider --durations=5 tests/cluster tests/lab
+
+test-gpu:  ## On a machine with a GPU, after `make shim`
+	$(PYTHON) -m pytest tests/driver
+	$(PYTHON) -m pytest tests/gpu
+
+bench: test-tools shim simulator  ## Benchmarks; pass a peer as HAMI_CORE=path/to/libvgpu.so
+	$(BIN)/python -m benchmarks $(if $(HAMI_CORE),--hami-core $(HAMI_CORE))
+
+shim: .venv/run-tools  ## Build build/libvgpu.so
+	$(BIN)/python runtime/shim/build.py --output build/libvgpu.so
+
+simulator: .venv/run-tools
+	@echo "==> Building the simulated driver"
+	@$(BIN)/python runtime/simulator/build.py --output build/simulator
+
+lab-up: simulator  ## Start the lab
+	@scripts/install-packages lab/packages.txt
+	@lab/up
+
+lab-down:  ## Remove the lab
+	@lab/down
+
+test-tools: .venv/test-tools
+	@scripts/install-packages $(wildcard tests/packages.txt tests/*/packages.txt)
+
+.venv/run-tools: $(RUN_REQUIREMENTS)
+	@scripts/install-packages scripts/packages.txt
+	@echo "==> Installing Ansible and the build tools into .venv"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(call PIP_INSTALL,$^)
+	@touch $@
+
+.venv/test-tools: .venv/run-tools $(TEST_REQUIREMENTS)
+	@echo "==> Installing the test tools into .venv"
+	@$(call PIP_INSTALL,$(RUN_REQUIREMENTS) $(TEST_REQUIREMENTS))
+	@touch $@

@@ -1,0 +1,129 @@
+"""Driving the lab as a user would."""
+
+import json
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+WORKERS = ("worker-1", "worker-2")
+
+
+@dataclass
+class Result:
+    status: int
+    output: str
+
+    @property
+    def changes(self):
+        return sum(map(int, re.findall(r"changed=(\d+)", self.output)))
+
+    def says(self, text):
+        """Ansible folds long messages."""
+        return text in " ".join(self.output.split())
+
+
+def attempt(*command, stdin="", cwd=CHECKOUT):
+    done = subprocess.run(
+        [CHECKOUT / "lab/run", *map(str, command)],
+        input=stdin,
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+        check=False,
+    )
+    return Result(done.returncode, done.stdout)
+
+
+def run(*command, **options):
+    result = attempt(*command, **options)
+    assert result.status == 0, result.output
+    return result
+
+
+def playbook(name, *arguments, **variables):
+    return attempt("ansible-playbook", f"hami.gpu.{name}", *arguments, "-e", json.dumps(variables))
+
+
+def kubectl(*arguments, **options):
+    return run("kubectl", *arguments, **options).output
+
+
+def get(*arguments):
+    return json.loads(kubectl("get", *arguments, "-o", "json"))
+
+
+def ssh(node, script):
+    return run("ssh", node, script).output
+
+
+def eventually(look, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, kubectl("get", "pods,events", "-A", "-o", "wide")
+        time.sleep(0.5)
+    return found
+
+
+def start_fresh():
+    subprocess.run([CHECKOUT / "lab/up", "--fresh"], check=True)
+
+
+def is_untouched():
+    listing = attempt("kubectl", "get", "namespaces", "-o", "name")
+    return listing.status == 0 and "hami-system" not in listing.output
+
+
+def footprint():
+    """Everything that `site` may change."""
+    files = "find /etc/containerd /var/lib/hami /usr/local/vgpu/shims -type f -exec sha256sum {} + 2>&1 | sort"
+    daemon = "systemctl show containerd -p MainPID"
+    kinds = "namespaces,runtimeclasses,mutatingwebhookconfigurations,secrets,configmaps,clusterrolebindings"
+    return {
+        "nodes": [ssh(node, f"{files}; {daemon}") for node in WORKERS],
+        "labels": [node["metadata"]["labels"] for node in get("nodes")["items"]],
+        "objects": [
+            (item["metadata"]["name"], item["metadata"]["resourceVersion"]) for item in get(kinds, "-A")["items"]
+        ],
+        "images": run("sh", "-c", "crane --insecure catalog $HAMI_LAB_REGISTRY").output,
+    }
+
+
+class Tenant:
+    """A namespace of one test's own."""
+
+    def __init__(self, name):
+        self.name = name
+
+    def attempt(self, *arguments, **options):
+        return attempt("kubectl", "-n", self.name, *arguments, **options)
+
+    def kubectl(self, *arguments, **options):
+        return kubectl("-n", self.name, *arguments, **options)
+
+    def create(self, *pods):
+        return self.attempt("create", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": pods}))
+
+    def pods(self, phase=None):
+        pods = get("-n", self.name, "pods")["items"]
+        return {pod["metadata"]["name"]: pod for pod in pods if phase in (None, pod["status"]["phase"])}
+
+    def wait_for(self, count, phase="Running", seconds=120):
+        return eventually(lambda: (pods := self.pods(phase)) and len(pods) >= count and pods, seconds)
+
+    def execute(self, pod, *command):
+        return self.kubectl("exec", pod, "--", *command).strip()
+
+
+def manifest(name, *containers, annotations=None, **spec):
+    sleeping = [{"command": ["sleep", "infinity"], **container} for container in containers]
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": name, "annotations": annotations or {}},
+        "spec": {"containers": sleeping, "restartPolicy": "Never", "terminationGracePeriodSeconds": 0, **spec},
+    }
