@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ..kube.client import in_cluster
+from ..kube.client import connect
 from ..kube.mirror import Mirror
 from ..kube.service import run_until_terminated, serving
 from ..model.cards import Card
@@ -65,7 +65,7 @@ def device_specs(host: Path, driver_root: str, card_uuids: list[str]) -> list[di
 async def serve(options: argparse.Namespace) -> None:
     readiness = Readiness()
     health = serving([web.get("/readyz", readiness.answer)], options.port)
-    async with health, in_cluster() as client, asyncio.TaskGroup() as tasks:
+    async with health, connect() as client, asyncio.TaskGroup() as tasks:
         directories = SliceDirectories(options.lib_path, options.shim, options.core_policy)
         cards = await wait_for_cards(options.host / options.driver_root.lstrip("/"), options.split_count, readiness)
         log.info("found %s", cards)

@@ -1,5 +1,6 @@
 """JSON requests to the API server."""
 
+import os
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -9,6 +10,7 @@ import aiohttp
 import msgspec
 from kubernetes.client.configuration import Configuration
 from kubernetes.config.incluster_config import load_incluster_config
+from kubernetes.config.kube_config import load_kube_config
 
 from ..model.objects import Object
 
@@ -78,10 +80,16 @@ class Client:
 
 
 @asynccontextmanager
-async def in_cluster() -> AsyncIterator[Client]:
+async def connect() -> AsyncIterator[Client]:
+    """With $KUBECONFIG if it is set, else as the pod's service account."""
     configuration = Configuration()
-    load_incluster_config(configuration)
+    if "KUBECONFIG" in os.environ:
+        load_kube_config(client_configuration=configuration, persist_config=False)
+    else:
+        load_incluster_config(configuration)
     context = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
+    if configuration.cert_file:
+        context.load_cert_chain(configuration.cert_file, configuration.key_file)
     # Older clusters' authorities lack key identifiers, which Kubernetes' own clients do not ask for.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=context)) as session:

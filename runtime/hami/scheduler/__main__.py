@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from aiohttp import web
 
-from ..kube.client import in_cluster
+from ..kube.client import connect
 from ..kube.service import run_until_terminated, serving
 from ..model.objects import Object
 from ..model.preferences import POLICIES
@@ -44,7 +44,7 @@ async def serve(options: argparse.Namespace) -> None:
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(options.tls_directory / "tls.crt", options.tls_directory / "tls.key")
     ledger = Ledger(options.node_policy, options.card_policy)
-    async with in_cluster() as client, asyncio.TaskGroup() as tasks:
+    async with connect() as client, asyncio.TaskGroup() as tasks:
         cluster = Cluster(client, ledger, options.scheduler_name)
         binder = Binder(client, cluster)
         for worker in (cluster.pods, cluster.nodes, cluster.waiting, binder):
