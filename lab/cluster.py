@@ -4,15 +4,22 @@ import shutil
 
 from lab import hub
 from lab.commands import for_each, retry
+from lab.errors import LabError
 from lab.layout import CONTROL_PLANE, KUBECONFIG, NODES, WORKERS, Node
 
 PATIENCE_SECONDS = 300
 
 
 def wait_for_ssh() -> None:
+    def check(node: Node) -> None:
+        if not node.exit_status.exists():
+            hub.ssh(node, "systemctl", "is-active", "containerd")
+
     def wait(node: Node) -> None:
-        goal = f"{node.name} to boot (see {hub.LOG} and {node.folder}/console.log)"
-        retry(lambda: hub.ssh(node, "systemctl", "is-active", "containerd"), goal=goal, seconds=PATIENCE_SECONDS)
+        advice = f"see {node.folder}/console.log"
+        retry(lambda: check(node), goal=f"{node.name} to boot ({advice})", seconds=PATIENCE_SECONDS)
+        if node.exit_status.exists():
+            raise LabError(f"{node.name} stopped while booting ({advice}):\n{hub.LOG.read_text()}")
 
     for_each(wait, NODES)
 

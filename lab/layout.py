@@ -41,6 +41,11 @@ class Node(NamedTuple):
     def root(self) -> Path:
         return self.folder / "root"
 
+    @property
+    def exit_status(self) -> Path:
+        """A file that appears when the node has stopped for good."""
+        return self.folder / "exit-status"
+
 
 CONTROL_PLANE = Node("control-plane", 0, containerd_major=1)
 WORKERS = (

@@ -30,7 +30,7 @@ def main(lock_descriptor: int) -> None:
 def _keep_running(node: Node, node_cgroups: list[Path]) -> None:
     while (status := _boot(node, node_cgroups)) in REBOOTED:
         cgroups.remove(node_cgroups)
-    print(f"{node.name} stopped with status {status}", flush=True)
+    node.exit_status.write_text(str(status))
 
 
 def _boot(node: Node, node_cgroups: list[Path]) -> int:
