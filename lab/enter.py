@@ -40,7 +40,6 @@ def _environment() -> dict[str, str]:
         "KUBECACHEDIR": f"{ACCESS}/kubectl",
         "BUILDAH_ISOLATION": "chroot",
         "CONTAINERS_CONF": f"{ACCESS}/containers/containers.conf",
-        "CONTAINERS_REGISTRIES_CONF": f"{ACCESS}/containers/registries.conf",
         "CONTAINERS_STORAGE_CONF": f"{ACCESS}/containers/storage.conf",
         "HAMI_LAB_BASE_IMAGE": BASE_IMAGE,
         "HAMI_LAB_REGISTRY": REGISTRY,

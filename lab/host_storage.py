@@ -20,7 +20,10 @@ def create_mount_points() -> None:
 
 def cover_command() -> list[str]:
     """Return the words that run a command with the folders covered. Use them in a private mount namespace."""
-    mounts = "".join(f"mount --no-mtab --bind {COVER} {folder} && " for folder in COVERED)
+    covers = dict.fromkeys(COVERED, COVER)
+    # `buildah manifest push` 1.28 reads this file whatever CONTAINERS_REGISTRIES_CONF says.
+    covers[Path("/etc/containers/registries.conf")] = ACCESS / "containers/registries.conf"
+    mounts = "".join(f"mount --no-mtab --bind {cover} {path} && " for path, cover in covers.items())
     return ["sh", "-c", f'{mounts}exec "$@"', "lab/run"]
 
 
