@@ -57,8 +57,10 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
     if problems := misspellings(variables):
         raise SiteError("\n".join(problems))
     # Through JSON, which sheds Ansible's own string and mapping types.
-    given = json.loads(json.dumps({name: value for name, value in variables.items() if value is not None}, default=str))
+    given = json.loads(json.dumps(dict(variables), default=str))
     result = ArgumentSpecValidator(declared_variables()).validate(given)
     if result.error_messages:
         raise SiteError("\n".join(result.error_messages))
-    return Settings(**{name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()})
+    valid = {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
+    # These two have no default in their specs, where one would refuse a key whose entries are all commented out.
+    return Settings(**valid | {"values": valid["values"] or {}, "smoke_nodes": valid["smoke_nodes"] or []})

@@ -7,7 +7,6 @@ argument_specs:
         description: The Kubernetes names of the nodes to test. Empty means every GPU node.
         type: list
         elements: str
-        default: []
       hami_smoke_image:
         description: >-
           Another image to run instead of ours, which must print "Test PASSED", such as
