@@ -28,6 +28,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define RELAXED_LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
+#define RELAXED_STORE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -30,7 +30,7 @@ def compiler(arch: str) -> list[str]:
 def library_arguments(output: Path) -> list[str]:
     """What follows any compiler's name to make the shim."""
     sources = sorted(str(path) for path in SOURCE.glob("*.c"))
-    options = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fPIC", "-shared", "-fvisibility=hidden"]
+    options = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-flto", "-fPIC", "-shared", "-fvisibility=hidden"]
     # -Bsymbolic: a hook's address must be ours even where the program defines the same name.
     linking = ["-Wl,-soname,libvgpu.so,-Bsymbolic,-z,nodelete", "-ldl", "-lpthread"]
     return [*options, "-o", str(output), *sources, *linking]

@@ -31,22 +31,27 @@ static bool may_be_closed(const struct card *card) {
     return closed;
 }
 
-static void wait_until_open(const struct card *card) {
+// Kept out of line, so that the usual launch stays short.
+__attribute__((noinline)) static struct lane *wait_for_turn(CUstream stream) {
+    CUcontext context;
+    // A captured launch runs nothing; its graph waits when it is launched.
+    const struct card *card = stream_is_captured(stream) ? NULL : card_of_stream(stream, &context);
+    if (!card)
+        return NULL;
+    struct lane *lane = monitor_caps(card) ? lane_admit(card, context, stream) : NULL;
     for (int64_t wait; may_be_closed(card) && (wait = time_to_wait(card, clock_now())) > 0;)
         sleep_for(wait);
+    return lane;
 }
 
-void gate_wait(struct call *call, CUstream stream) {
-    // A captured launch runs nothing; its graph waits when it is launched.
-    if (stream_is_captured(stream) || !(call->card = card_of_stream(stream, &call->context)))
-        return;
-    if (monitor_caps(call->card))
-        call->subject = lane_admit(call->card, call->context, stream);
-    wait_until_open(call->card);
+struct lane *gate_wait(CUstream stream) {
+    const struct card *card = NULL;
+    struct lane *lane = captures_in_progress ? NULL : lane_admit_as_before(stream, &card);
+    return lane && !may_be_closed(card) ? lane : wait_for_turn(stream);
 }
 
-void gate_passed(const struct call *call, CUstream stream) {
-    lane_launched(call->card, call->subject, stream);
+void gate_passed(struct lane *lane, CUstream stream) {
+    lane_launched(lane, stream);
     monitor_note_launch();
 }
 

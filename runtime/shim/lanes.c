@@ -4,6 +4,7 @@
 #include "capture.h"
 #include "driver.h"
 #include "log.h"
+#include "monitor.h"
 
 #include <string.h>
 
@@ -17,11 +18,13 @@
 #define PATIENCE (5 * SECOND)
 
 struct lane {
-    CUcontext context; // NULL while the lane is free.
-    CUstream stream;   // NULL once the stream is destroyed; its work may go on.
-    pthread_t thread;  // Whose per-thread stream it is.
+    const struct card *_Atomic card;
+    _Atomic CUcontext context; // NULL while the lane is free.
+    _Atomic CUstream stream;   // NULL once the stream is destroyed; its work may go on.
+    atomic_uint room; // Launches left in the batch. Racing threads may miscount, which only lengthens it a little.
+    pthread_t thread; // Whose per-thread stream it is.
     CUevent markers[2], tail;
-    unsigned batches, batch_size, launches;
+    unsigned batches, batch_size;
     int64_t busy_time;   // Since the last marker.
     int64_t progress_at; // When a batch last ended or work began; zero stands for just now.
     bool busy;
@@ -31,11 +34,13 @@ struct lane {
 
 static struct lanes {
     pthread_mutex_t lock;
-    struct lane *latest;
     int count;
     unsigned evictions;
     struct lane all[MAX_LANES];
 } lanes_by_card[MAX_CARDS];
+
+// Lanes are reused but never freed, so a launch may look at this one without a lock.
+static struct lane *_Atomic latest;
 
 #define FOR_EACH_LANE(lane, lanes)                                                                                     \
     for (struct lane *lane = (lanes)->all; lane < (lanes)->all + (lanes)->count; lane++)                               \
@@ -76,6 +81,7 @@ static void close_lane(struct lane *lane) {
             CUDA(cuEventDestroy_v2, events[index]);
     capture_restore(mode);
     lane->context = NULL;
+    lane->stream = NULL;
     lane->markers[0] = lane->markers[1] = lane->tail = NULL;
 }
 
@@ -88,32 +94,45 @@ static bool serves(const struct lane *lane, CUcontext context, CUstream stream) 
            (stream != CU_STREAM_PER_THREAD || pthread_equal(lane->thread, pthread_self()));
 }
 
-// With every lane busy, losing sight of one changes nothing: the card is busy all the same.
-static struct lane *vacate(struct lanes *lanes) {
-    for (struct lane *lane = lanes->all; lane < lanes->all + lanes->count; lane++)
-        if (!lane->context)
-            return lane;
-    if (lanes->count < MAX_LANES)
-        return &lanes->all[lanes->count++];
-    struct lane *lane = &lanes->all[lanes->evictions++ % MAX_LANES];
-    for (int tries = 1; tries < MAX_LANES && has_work(lane); tries++)
-        lane = &lanes->all[lanes->evictions++ % MAX_LANES];
-    close_lane(lane);
-    return lane;
+static bool is_past_waiting(const struct card *card) {
+    return !monitor_caps(card) || balance_is_stuck(card, clock_now());
 }
 
-static struct lane *find_or_open(struct lanes *lanes, CUcontext context, CUstream stream) {
-    if (lanes->latest && serves(lanes->latest, context, stream))
-        return lanes->latest;
+static void nap(struct lanes *lanes, int64_t duration) {
+    pthread_mutex_unlock(&lanes->lock);
+    sleep_for(duration);
+    pthread_mutex_lock(&lanes->lock);
+}
+
+// With every lane busy, one more stream waits. If the card is stuck, losing sight of a lane changes nothing.
+static struct lane *vacate(const struct card *card, struct lanes *lanes) {
+    for (;; nap(lanes, MILLISECOND)) {
+        for (struct lane *lane = lanes->all; lane < lanes->all + lanes->count; lane++)
+            if (!lane->context)
+                return lane;
+        if (lanes->count < MAX_LANES)
+            return &lanes->all[lanes->count++];
+        for (int tries = 0; tries < MAX_LANES; tries++) {
+            struct lane *lane = &lanes->all[lanes->evictions++ % MAX_LANES];
+            if (!has_work(lane) || is_past_waiting(card)) {
+                close_lane(lane);
+                return lane;
+            }
+        }
+    }
+}
+
+static struct lane *find_or_open(const struct card *card, struct lanes *lanes, CUcontext context, CUstream stream) {
     FOR_EACH_LANE (lane, lanes)
         if (serves(lane, context, stream))
-            return lanes->latest = lane;
-    struct lane *lane = lanes->latest = vacate(lanes);
+            return lane;
+    struct lane *lane = vacate(card, lanes);
+    lane->card = card;
     lane->context = context;
     lane->stream = stream;
     lane->thread = pthread_self();
-    lane->batch_size = 1;
-    lane->batches = lane->launches = lane->busy_time = lane->progress_at = lane->busy = 0;
+    lane->room = lane->batch_size = 1;
+    lane->batches = lane->busy_time = lane->progress_at = lane->busy = 0;
     return lane;
 }
 
@@ -123,11 +142,9 @@ static void wait_for(const struct card *card, struct lanes *lanes, struct lane *
     int64_t pause = 20 * MICROSECOND;
     // The lane may be closed, and its events destroyed, while the lock is released.
     for (; lane->markers[marker] == event && is_pending(event); pause = MIN(pause + pause / 4, MILLISECOND)) {
-        if (balance_is_stuck(card, clock_now()))
+        if (is_past_waiting(card))
             return;
-        pthread_mutex_unlock(&lanes->lock);
-        sleep_for(pause);
-        pthread_mutex_lock(&lanes->lock);
+        nap(lanes, pause);
     }
     lane->progress_at = 0;
 }
@@ -136,7 +153,6 @@ static void end_batch(const struct card *card, struct lanes *lanes, struct lane 
     int newer = lane->batches++ % 2;
     CUstreamCaptureMode mode = capture_relax();
     record(lane, &lane->markers[newer]);
-    lane->launches = 0;
     wait_for(card, lanes, lane, !newer);
     if (lane->busy_time >= LONG_BATCH)
         wait_for(card, lanes, lane, newer);
@@ -145,21 +161,42 @@ static void end_batch(const struct card *card, struct lanes *lanes, struct lane 
     // Nothing has been waited for at the first marker, so its batch says nothing yet.
     lane->batch_size = MAX(1, MIN(fitting, lane->batches == 1 ? 1 : MIN(2 * lane->batch_size, MAX_BATCH)));
     lane->busy_time = 0;
+    RELAXED_STORE(lane->room, lane->batch_size);
+}
+
+static bool take_room(struct lane *lane) {
+    unsigned room = RELAXED_LOAD(lane->room);
+    if (room)
+        RELAXED_STORE(lane->room, room - 1);
+    return room;
+}
+
+struct lane *lane_admit_as_before(CUstream stream, const struct card **card) {
+    struct lane *lane = atomic_load_explicit(&latest, memory_order_acquire);
+    CUcontext current;
+    if (!lane || RELAXED_LOAD(lane->stream) != stream || stream == CU_STREAM_PER_THREAD)
+        return NULL;
+    if (stream == CU_STREAM_LEGACY && (CUDA(cuCtxGetCurrent, &current) || current != RELAXED_LOAD(lane->context)))
+        return NULL;
+    *card = RELAXED_LOAD(lane->card);
+    return take_room(lane) ? lane : NULL;
 }
 
 struct lane *lane_admit(const struct card *card, CUcontext context, CUstream stream) {
     struct lanes *lanes = lock_lanes(card);
-    struct lane *lane = find_or_open(lanes, context, stream);
-    if (lane->launches >= lane->batch_size)
+    struct lane *lane = find_or_open(card, lanes, context, stream);
+    if (!take_room(lane)) {
         end_batch(card, lanes, lane);
-    lane->launches++;
+        take_room(lane);
+    }
+    atomic_store_explicit(&latest, lane, memory_order_release);
     pthread_mutex_unlock(&lanes->lock);
     return lane;
 }
 
 struct lane *lane_find(const struct card *card, CUcontext context, CUstream stream) {
     struct lanes *lanes = lock_lanes(card);
-    struct lane *lane = find_or_open(lanes, context, stream);
+    struct lane *lane = find_or_open(card, lanes, context, stream);
     pthread_mutex_unlock(&lanes->lock);
     return lane;
 }
@@ -171,14 +208,17 @@ static void follow_tail(struct lane *lane) {
     lane->follows_tail = true;
 }
 
-void lane_launched(const struct card *card, struct lane *lane, CUstream stream) {
-    if (stream == CU_STREAM_PER_THREAD || captures_in_progress || lane->follows_tail) {
-        struct lanes *lanes = lock_lanes(card);
-        lane->follows_tail = false;
-        if (lane->context && lane->stream == stream && (stream == CU_STREAM_PER_THREAD || captures_in_progress))
-            follow_tail(lane);
-        pthread_mutex_unlock(&lanes->lock);
-    }
+__attribute__((noinline)) static void update_tail(struct lane *lane, CUstream stream) {
+    struct lanes *lanes = lock_lanes(lane->card);
+    lane->follows_tail = false;
+    if (lane->stream == stream && (stream == CU_STREAM_PER_THREAD || captures_in_progress))
+        follow_tail(lane);
+    pthread_mutex_unlock(&lanes->lock);
+}
+
+void lane_launched(struct lane *lane, CUstream stream) {
+    if (stream == CU_STREAM_PER_THREAD || captures_in_progress || lane->follows_tail)
+        update_tail(lane, stream);
     atomic_store_explicit(&lane->launched, true, memory_order_release);
 }
 
@@ -250,6 +290,7 @@ void lanes_drop(const struct card *card) {
 }
 
 void lanes_after_fork(void) {
+    latest = NULL;
     FOR_EACH_CARD (card)
         memset(&lanes_by_card[card->device], 0, sizeof *lanes_by_card);
 }

@@ -2,10 +2,8 @@
 
 #include "blocks.h"
 #include "budget.h"
+#include "capture.h"
 #include "driver.h"
-
-// Smaller modules are not worth loading twice.
-#define LARGE_MODULE (16 * MIB)
 
 static uint64_t card_free_bytes(void) {
     size_t free = 0, total;
@@ -14,8 +12,10 @@ static uint64_t card_free_bytes(void) {
 }
 
 CUresult module_claim(struct call *call) {
-    CUresult result = block_claim(call, BLOCK_MODULE, 0);
-    if (result == CUDA_SUCCESS && call->card && call->card->limit.memory < MAX_BYTES)
+    call->kind = BLOCK_MODULE;
+    CUresult result = budget_claim_for(call, card_current(&call->context), 0);
+    // Measuring may unload the module, which a capture would not survive.
+    if (result == CUDA_SUCCESS && call->card && call->card->limit.memory < MAX_BYTES && !captures_in_progress)
         call->reading = card_free_bytes();
     return result;
 }
@@ -25,14 +25,13 @@ CUresult module_loaded(struct call *call, CUresult result, const CUmodule *modul
     if (result != CUDA_SUCCESS || !call->reading)
         return result;
     uint64_t loaded = card_free_bytes(), drop = excess(call->reading, loaded);
-    if (call->attempts++ == 0 && drop >= LARGE_MODULE && CUDA(cuModuleUnload, *module) == CUDA_SUCCESS) {
+    if (call->attempts++ == 0 && drop && CUDA(cuModuleUnload, *module) == CUDA_SUCCESS) {
         call->reading = card_free_bytes();
         call->bytes = MIN(drop, excess(call->reading, loaded));
         call->again = true;
         return result;
     }
-    bool repeated = call->bytes && drop + DEVICE_PAGE >= call->bytes && drop <= call->bytes + DEVICE_PAGE;
-    if (!repeated)
+    if (!call->bytes || !drop || drop + DEVICE_PAGE < call->bytes || drop > call->bytes + DEVICE_PAGE)
         return result;
     result = budget_claim(call->card, call->bytes);
     if (result == CUDA_SUCCESS)

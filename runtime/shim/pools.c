@@ -15,6 +15,7 @@ struct pool {
     struct card *card;   // NULL for a pool in host memory.
     bool managed, used;
     uint64_t charged;
+    atomic_size_t references; // Its blocks, and the list.
 };
 
 // Held from a claim until it is settled, so that one thread's growth is never taken for another's.
@@ -28,7 +29,7 @@ static struct pool *find_or_add(CUmemoryPool handle, struct card *card) {
     while (pool && !(pool->handle == handle && (handle || pool->card == card)))
         pool = pool->next;
     if (!pool && (pool = malloc(sizeof *pool))) {
-        *pool = (struct pool){.next = pools, .handle = handle, .card = card};
+        *pool = (struct pool){.next = pools, .handle = handle, .card = card, .references = 1};
         pools = pool;
     }
     return pool;
@@ -108,6 +109,15 @@ CUresult pool_found_at(CUresult result, const CUmemoryPool *pool, const CUmemLoc
     return result;
 }
 
+void pool_let_go(void *subject) {
+    struct pool *pool = subject;
+    if (--pool->references)
+        return;
+    if (pool->card)
+        charge(pool, 0, 0);
+    free(pool);
+}
+
 CUresult pool_destroy(void) {
     pthread_mutex_lock(&lock);
     return CUDA_SUCCESS;
@@ -119,11 +129,8 @@ CUresult pool_destroyed(CUresult result, CUmemoryPool handle) {
         link = &(*link)->next;
     if (result == CUDA_SUCCESS && *link) {
         struct pool *pool = *link;
-        blocks_orphan_pool(handle);
-        if (pool->card)
-            charge(pool, 0, 0);
         *link = pool->next;
-        free(pool);
+        pool_let_go(pool);
     }
     pthread_mutex_unlock(&lock);
     return result;
@@ -155,7 +162,7 @@ CUresult pool_claim(struct call *call, CUmemoryPool handle, uint64_t bytes, CUst
     return result;
 }
 
-CUresult pool_settle(struct call *call, CUresult result, const CUdeviceptr *pointer, uint64_t bytes) {
+CUresult pool_settle(struct call *call, CUresult result, const CUdeviceptr *pointer) {
     struct pool *pool = call->subject;
     if (!pool)
         return result;
@@ -164,10 +171,9 @@ CUresult pool_settle(struct call *call, CUresult result, const CUdeviceptr *poin
     } else if ((result = settle(pool, call->bytes)) != CUDA_SUCCESS) {
         CUDA(cuMemFree_v2, *pointer);
         pools_trim(pool->card);
-    } else {
-        struct call block = {.card = pool->card, .context = (void *)pool->handle, .bytes = bytes, .kind = BLOCK_POOLED};
-        if (*pointer)
-            block_record(&block, result, pointer);
+    } else if (*pointer) {
+        pool->references++;
+        block_record_pooled(pool->card, *pointer, pool);
     }
     pthread_mutex_unlock(&lock);
     return result;

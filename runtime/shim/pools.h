@@ -9,10 +9,12 @@ CUresult pool_found_at(CUresult result, const CUmemoryPool *pool, const CUmemLoc
                        CUmemAllocationType type);
 CUresult pool_destroy(void);
 CUresult pool_destroyed(CUresult result, CUmemoryPool pool);
+// A destroyed pool keeps its memory until its last block is freed. Takes no lock.
+void pool_let_go(void *pool);
 
 // A NULL pool stands for the current pool of the stream's card.
 CUresult pool_claim(struct call *call, CUmemoryPool pool, uint64_t bytes, CUstream stream);
-CUresult pool_settle(struct call *call, CUresult result, const CUdeviceptr *pointer, uint64_t bytes);
+CUresult pool_settle(struct call *call, CUresult result, const CUdeviceptr *pointer);
 
 // Uploads a graph that allocates, so that its memory is mapped, and refused if need be, before anything runs.
 CUresult pools_upload_graph(struct card *card, uint64_t bytes, CUgraphExec graph, CUstream stream);

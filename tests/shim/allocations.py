@@ -149,7 +149,8 @@ def _graph_release(cuda, graph, executable, pointer):
 
 
 def module_text(size):
-    return f".version 6.0\n.target sm_50\n.address_size 64\n.visible .global .b8 data[{size}];\n".encode()
+    header = ".version 6.0\n.target sm_50\n.address_size 64\n"
+    return f"{header}.visible .global .b8 data[{size}];\n.visible .entry empty() {{ ret; }}\n".encode()
 
 
 def module(cuda, size):

@@ -51,14 +51,13 @@ def several_streams(cuda, spin):
     return lambda: cuda.cuLaunchKernel(*spin.on(next(streams)), None)
 
 
-def passing_streams(cuda, spin):
+def new_streams(cuda, spin):
     """Each stream is destroyed while its kernel runs."""
 
     def launch():
         stream = cuda.new.cuStreamCreate(NON_BLOCKING)
         cuda.cuLaunchKernel(*spin.on(stream), None)
         cuda.cuStreamDestroy_v2(stream)
-        cuda.cuCtxSynchronize()
 
     return launch
 
@@ -89,6 +88,6 @@ STYLES = {
     function.__name__: function
     for function in (
         *(kernel, per_thread, extended, cooperative, graph),
-        *(several_streams, passing_streams, synchronised, copied_back, beside_a_capture),
+        *(several_streams, new_streams, synchronised, copied_back, beside_a_capture),
     )
 }

@@ -114,9 +114,9 @@ class Program:
             self.cuda.cuCtxSynchronize()
         return count * kernels * kernel_ms / 10 / (time.monotonic() - start)
 
-    def launch(self, kernel_ms=0.0, count=1):
+    def launch(self, kernel_ms=0.0, count=1, style="kernel"):
         """The seconds that the launches themselves took."""
-        launch = STYLES["kernel"](self.cuda, Spin(self.cuda, round(kernel_ms * 1e6)))
+        launch = STYLES[style](self.cuda, Spin(self.cuda, round(kernel_ms * 1e6)))
         start = time.monotonic()
         for _ in range(count):
             launch()

@@ -142,6 +142,12 @@ def test_a_flood_of_launches_cannot_run_ahead_of_the_cap(node):
     assert process.launch(kernel_ms=50, count=16) > 0.8
 
 
+def test_nor_can_a_flood_of_streams(node):
+    process = node.container(GIB, 50, "force").start()
+
+    assert process.launch(kernel_ms=2, count=500, style="new_streams") > 0.8
+
+
 def test_work_that_never_ends_does_not_block_later_launches(node):
     container = node.container(2 * GIB, 10, "force")
     process, sibling = container.start(), container.start()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.shim.allocations import KINDS
+from tests.shim.allocations import KINDS, module_text
 from tests.shim.driver_calls import HOST_NUMA, pool_properties
 from tests.shim.harness import GIB, INVALID_VALUE, MIB, NOT_SUPPORTED, OUT_OF_MEMORY, SUCCESS, eventually
 
@@ -99,6 +99,31 @@ for pointer in live:
 """)
 
     assert process.free() == free
+
+
+@pytest.mark.parametrize(
+    "remnant",
+    [
+        "[cuda.cuMemFree_v2(block) for block in [cuda.new.cuMemAlloc_v2(1 << 19) for _ in range(4)][1:]]",
+        "allocations.outliving_its_pool(cuda, 1 << 20)",
+        "allocations.module(cuda, 4 << 20)",
+    ],
+    ids=["pages", "pools", "modules"],
+)
+def test_many_small_things_are_charged_all_that_they_keep(node, remnant):
+    process = node.container(GIB).start()
+
+    process.evaluate(f"""
+import contextlib
+from tests.shim import allocations
+cuda = program.cuda
+with contextlib.suppress(allocations.CudaError):
+    for _ in range(150):
+        {remnant}
+""")
+    process.fill(4 * MIB, most=300)
+
+    assert GIB - 64 * MIB < node.spawn().nvml_processes()[process.pid] <= GIB
 
 
 def test_an_idle_pool_is_trimmed_before_anything_is_refused(node):
@@ -221,8 +246,8 @@ def test_the_agent_brings_the_charge_into_line_with_real_use(node):
     container = node.container(2 * GIB)
     process, outsider = container.start(), node.spawn()
     assert process.allocate(BLOCK, "managed") == SUCCESS
-    for _ in range(8):  # Too small to be measured as they load.
-        assert process.allocate(12 * MIB, "module") == SUCCESS
+    _, library = process.make("cuLibraryLoadData", module_text(200 * MIB), None, None, 0, None, None, 0)
+    assert process.make("cuKernelGetFunction", process.make("cuLibraryGetKernel", library, b"empty")[1])[0] == SUCCESS
     node.agent(period=0.2)
 
     def unexplained():
@@ -230,4 +255,6 @@ def test_the_agent_brings_the_charge_into_line_with_real_use(node):
 
     eventually(lambda: 0 <= unexplained() <= BLOCK)
     process.release()
+    eventually(lambda: unexplained() == 0)
+    assert process.call("cuLibraryUnload", library) == SUCCESS
     eventually(lambda: unexplained() == 0)
