@@ -1,6 +1,7 @@
 """What the policy is told about a pod and about the nodes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,15 @@ from numpy.typing import NDArray
 Integers = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
+
+
+class Slice(NamedTuple):
+    """What a pod asks of each of its cards."""
+
+    memory_mib: int
+    memory_fraction: float
+    cores: int
+    models: frozenset[int] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +31,10 @@ class Shape:
     card_memory_fraction: float
     cores: int
     models: frozenset[int] | None  # None accepts any model.
+
+    @property
+    def slice(self) -> Slice:
+        return Slice(self.card_memory_mib, self.card_memory_fraction, self.cores, self.models)
 
 
 @dataclass(slots=True)
