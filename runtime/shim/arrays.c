@@ -45,9 +45,8 @@ static uint64_t pad_to_tile(uint64_t extent, uint64_t least, uint64_t most) {
 static uint64_t level_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned level) {
     uint64_t row_bits = bounded_product(MAX(shape->Width >> level, 1), element_bits(shape->Format, shape->NumChannels));
     uint64_t rows = pad_to_tile(shape->Height >> level, MIN_TILE_HEIGHT, MAX_TILE_HEIGHT);
-    uint64_t planes = shape->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP)
-                          ? shape->Depth
-                          : pad_to_tile(shape->Depth >> level, 1, MAX_TILE_DEPTH);
+    bool is_layered = shape->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
+    uint64_t planes = is_layered ? shape->Depth : pad_to_tile(shape->Depth >> level, 1, MAX_TILE_DEPTH);
     return bounded_product(bounded_product(round_up(row_bits, 8 * TILE_WIDTH) / 8, rows), planes);
 }
 

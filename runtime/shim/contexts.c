@@ -13,7 +13,8 @@
 #define CONTEXT_PER_THREAD 1792
 
 // Held across the driver's calls on primary contexts, which the driver serialises anyway.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// Recursive, because a profiler's callback may come back in from there.
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct table created, green;
 static struct {
     uint64_t primary_bytes; // Zero while the primary context is inactive.
@@ -194,7 +195,7 @@ CUresult context_limit_set(const struct call *call, CUresult result, CUlimit lim
 }
 
 void contexts_after_fork(void) {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     created = green = (struct table){0};
     memset(usage, 0, sizeof usage);
 }

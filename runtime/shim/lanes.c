@@ -173,7 +173,7 @@ static bool take_room(struct lane *lane) {
 
 struct lane *lane_admit_as_before(CUstream stream, const struct card **card) {
     struct lane *lane = atomic_load_explicit(&latest, memory_order_acquire);
-    CUcontext current;
+    CUcontext current = NULL;
     if (!lane || RELAXED_LOAD(lane->stream) != stream || stream == CU_STREAM_PER_THREAD)
         return NULL;
     if (stream == CU_STREAM_LEGACY && (CUDA(cuCtxGetCurrent, &current) || current != RELAXED_LOAD(lane->context)))

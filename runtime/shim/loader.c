@@ -1,7 +1,7 @@
 #include "loader.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,12 +12,12 @@ EARLY static bool same_name(const char *a, const char *b) {
     return *a == *b;
 }
 
-EARLY static const void *dynamic_table(const char *base, ElfW(Sxword) tag) {
-    const ElfW(Ehdr) *header = (const void *)base;
-    const ElfW(Phdr) *segment = (const void *)(base + header->e_phoff);
+EARLY static const void *dynamic_table(const char *base, Elf64_Sxword tag) {
+    const Elf64_Ehdr *header = (const void *)base;
+    const Elf64_Phdr *segment = (const void *)(base + header->e_phoff);
     while (segment->p_type != PT_DYNAMIC)
         segment++;
-    for (const ElfW(Dyn) *entry = (const void *)(base + segment->p_vaddr); entry->d_tag != DT_NULL; entry++)
+    for (const Elf64_Dyn *entry = (const void *)(base + segment->p_vaddr); entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag) // glibc has relocated the entry, musl has not.
             return entry->d_un.d_ptr < (uintptr_t)base ? base + entry->d_un.d_ptr : (const char *)entry->d_un.d_ptr;
     return NULL;
@@ -28,11 +28,11 @@ EARLY static void *find_beside_dlinfo(const char *name) {
     Dl_info library;
     dladdr((void *)dlinfo, &library);
     char *base = library.dli_fbase;
-    const ElfW(Sym) *symbols = dynamic_table(base, DT_SYMTAB);
+    const Elf64_Sym *symbols = dynamic_table(base, DT_SYMTAB);
     const char *names = dynamic_table(base, DT_STRTAB);
     const uint32_t *table = dynamic_table(base, DT_GNU_HASH);
     uint32_t bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
-    const uint32_t *buckets = table + 4 + bloom_words * (sizeof(ElfW(Addr)) / sizeof *table);
+    const uint32_t *buckets = table + 4 + bloom_words * (sizeof(Elf64_Addr) / sizeof *table);
     const uint32_t *chain = buckets + bucket_count;
 
     uint32_t hash = 5381;

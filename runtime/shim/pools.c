@@ -154,8 +154,10 @@ CUresult pool_claim(struct call *call, CUmemoryPool handle, uint64_t bytes, CUst
     struct pool *pool = find_or_add(handle, card);
     if (pool && pool->managed && !pool->card) // Managed memory moves to the card that uses it.
         pool->card = card;
-    CUresult result = pool ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
-    if (pool && pool->card && (result = budget_claim_for(call, pool->card, growth_for(pool, bytes))) == CUDA_SUCCESS)
+    CUresult result = !pool        ? CUDA_ERROR_OUT_OF_MEMORY
+                      : pool->card ? budget_claim_for(call, pool->card, growth_for(pool, bytes))
+                                   : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS && call->card)
         call->subject = pool;
     else
         pthread_mutex_unlock(&lock);

@@ -125,7 +125,7 @@ static bool load_environment(void) {
 }
 
 bool settings_load(void) {
-    settings.policy = POLICY_DEFAULT;
+    settings = (struct settings){.policy = POLICY_DEFAULT};
     for (int index = 0; index < MAX_CARDS; index++)
         settings.limits[index] = NO_LIMIT;
     if (!load_file())

@@ -44,7 +44,7 @@ bool table_add(struct table *table, struct entry entry) {
 }
 
 // Closes the gap instead of leaving a tombstone, so look-ups stay short however long the program runs.
-void table_remove(struct table *table, struct entry *entry) {
+void table_remove(struct table *table, const struct entry *entry) {
     size_t mask = table->capacity - 1, gap = entry - table->entries;
     for (size_t next = (gap + 1) & mask; table->entries[next].key; next = (next + 1) & mask)
         if (((next - home_of(table, table->entries[next].key)) & mask) >= ((next - gap) & mask)) {

@@ -20,7 +20,7 @@ struct entry *table_find(const struct table *table, uint64_t key);
 // The key must be new. False when the host is out of memory.
 bool table_add(struct table *table, struct entry entry);
 // Later entries may move into its place.
-void table_remove(struct table *table, struct entry *entry);
+void table_remove(struct table *table, const struct entry *entry);
 
 #define FOR_EACH_ENTRY(each, table)                                                                                    \
     for (struct entry *each = (table)->entries; each && each < (table)->entries + (table)->capacity; each++)           \
