@@ -6,6 +6,7 @@
 // A closed gate stays closed this much longer, so that the next burst is long enough to be measured well.
 #define REOPENING_MARGIN (40 * MILLISECOND)
 #define LESSON_LIFETIME (5 * SECOND)
+#define SHORTEST_TURN 0.8
 #define RECENTLY (5 * MILLISECOND)
 #define STUCK_NOTE_LIFETIME (200 * MILLISECOND)
 
@@ -17,14 +18,15 @@ static int64_t load_time(_Atomic int64_t *word, int64_t now) {
     return time;
 }
 
-static double running_fraction(struct time_balance *time, int64_t now) {
+// Processes take equal turns, so a figure far below that is NVML's mistake, and must not void the cap.
+static double running_fraction(struct time_balance *time, int64_t now, unsigned rivals) {
     int64_t outstanding = time->recent_outstanding, measured = time->recent_measured;
-    if (now - load_time(&time->learned_at, now) > LESSON_LIFETIME || measured >= outstanding)
+    if (!rivals || now - load_time(&time->learned_at, now) > LESSON_LIFETIME || measured >= outstanding)
         return 1;
-    return MAX((double)measured / outstanding, 0.02);
+    return MAX((double)measured / outstanding, SHORTEST_TURN / (1.0 + rivals));
 }
 
-void balance_charge(const struct card *card, int64_t from, int64_t to) {
+void balance_charge(const struct card *card, int64_t from, int64_t to, unsigned rivals) {
     struct time_balance *time = &card->account->time;
     int64_t charged = load_time(&time->charged_until, to);
     do {
@@ -34,7 +36,7 @@ void balance_charge(const struct card *card, int64_t from, int64_t to) {
     from = MAX(from, charged);
     time->outstanding += to - from;
 
-    int64_t price = (int64_t)((to - from) * running_fraction(time, to) * ALL_CORES / card->limit.cores);
+    int64_t price = (int64_t)((to - from) * running_fraction(time, to, rivals) * ALL_CORES / card->limit.cores);
     int64_t earliest = from - MAX_SAVINGS * ALL_CORES / card->limit.cores;
     int64_t paid = load_time(&time->paid_until, to), owed;
     do

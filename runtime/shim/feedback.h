@@ -4,8 +4,9 @@
 #include "base.h"
 
 struct card_feedback {
-    uint32_t contended, paused;
-    int64_t busy; // GPU time that the container has used, counted from any origin.
+    uint16_t contended, paused;
+    uint32_t rivals; // Other containers' processes that are using the card.
+    int64_t busy;    // GPU time that the container has used, counted from any origin.
 };
 
 struct process_feedback {

@@ -77,10 +77,9 @@ static bool sample(const struct card *card) {
     int64_t gap = MIN(asked - previous, LONGEST_GAP);
     bool was_busy = samples[card->device].busy, busy = lanes_sample(card, asked, gap);
     int64_t now = clock_now();
-    if (was_busy && busy)
-        balance_charge(card, previous, now);
-    else if (was_busy || busy) // Up to `now`: the driver can keep a query waiting until the work is done.
-        balance_charge(card, asked - gap / 2, now);
+    // Up to `now`, because the driver can keep a query waiting until the work is done.
+    if (was_busy || busy)
+        balance_charge(card, was_busy && busy ? previous : asked - gap / 2, now, advice[card->device].rivals);
     samples[card->device].at = now;
     samples[card->device].busy = busy;
     return busy;

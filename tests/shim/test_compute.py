@@ -94,6 +94,20 @@ def test_contending_containers_get_their_shares(node):
     assert large > 60
 
 
+def test_a_driver_that_reports_no_use_does_not_void_the_cap(make_node):
+    node = make_node(["T4"] * 2)
+    containers, starters = zip(*(on_own_card(node, card, cores=15) for card in range(2)), strict=True)
+    processes = [start().begin("load", 10, 1.5, 1.2) for start in starters]
+
+    while not all(process.has_answered(0.2) for process in processes):
+        for rivals, container in enumerate(containers):
+            tell(container, contended=True, rivals=rivals, busy_ns=0)
+
+    alone, beside_one = (process.result() for process in processes)
+    assert alone < 22
+    assert beside_one < 55
+
+
 def test_a_higher_priority_pauses_a_lower_one_until_it_rests(node):
     high, low = (node.container(GIB, priority=priority).start() for priority in (0, 1))
     node.agent(period=0.2)

@@ -82,10 +82,18 @@ def test_who_is_capped_and_who_is_paused(node, priorities, working, expected):
     assert [(told[name][0].contended, told[name][0].paused) for name in (A, B)] == expected
 
 
+def test_rivals_are_the_working_processes_of_others(node):
+    node.tenant(A), node.tenant(B)
+
+    told = node.tick(CardUsage({100: 1, 200: 1}, {100: 1, STRANGER: 1}))
+
+    assert [told[name][0].rivals for name in (A, B)] == [1, 2]
+
+
 def test_work_on_another_card_is_no_contention(node):
     node.tenant(A, priority=0), node.tenant(B, SECOND)
 
-    assert node.tick(CardUsage({100: 1}, {100: 1}))[B] == (CardFeedback(busy_ns=0),)
+    assert node.tick(CardUsage({100: 1}, {100: 1}))[B] == (CardFeedback(),)
 
 
 def test_a_pause_outlasts_a_short_rest_but_not_a_long_one_nor_its_cause(node):
@@ -111,7 +119,7 @@ def test_a_lost_card_affects_only_its_own_tenants(node):
 
     told = node.tick(pynvml.NVMLError(pynvml.NVML_ERROR_GPU_IS_LOST))
 
-    assert told == {A: (CardFeedback(contended=True),), B: (CardFeedback(busy_ns=0),)}
+    assert told == {A: (CardFeedback(contended=True),), B: (CardFeedback(),)}
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ class Limits:
 class CardFeedback:
     contended: bool = False
     paused: bool = False
+    rivals: int = 0  # Processes of others that are using the card.
     busy_ns: int = UNKNOWN_TIME  # GPU time that the container has used, counted from any origin.
 
 
@@ -95,7 +96,7 @@ def write_feedback(
     processes = processes[:MAX_PROCESSES]
     body = struct.pack("<Iq", len(processes), measured_at_ns)
     for card in [*cards, *[CardFeedback()] * (MAX_CARDS - len(cards))]:
-        body += struct.pack("<IIq", card.contended, card.paused, card.busy_ns)
+        body += struct.pack("<HHIq", card.contended, card.paused, card.rivals, card.busy_ns)
     for process in processes:
         body += struct.pack("<IIIxxxxQ", process.host_pid, process.pid, process.card, process.memory_bytes)
     descriptor = os.open(directory / "feedback", os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)

@@ -27,14 +27,19 @@ OVERDRAFT_TOLERANCE_BYTES = 64 * 2**20
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Worker:
+    container: str | None  # None for a process outside the containers.
+    active_until_ns: int
+
+
 @dataclass
 class _Card:
     meter: CardMeter
     usage: CardUsage = field(default_factory=lambda: CardUsage({}, None))
-    owners: dict[int, Owner] = field(default_factory=dict)
-    # By container; None stands for every process outside them.
-    busy_ns: Counter[str | None] = field(default_factory=Counter)
-    active_until_ns: dict[str | None, int] = field(default_factory=dict)
+    owners: dict[int, Owner] = field(default_factory=dict)  # By host PID.
+    workers: dict[int, _Worker] = field(default_factory=dict)  # By host PID.
+    busy_ns: dict[str, int] = field(default_factory=dict)  # By container, once NVML has shown a process of it.
 
 
 class FeedbackLoop:
@@ -86,15 +91,18 @@ class FeedbackLoop:
                 card.owners[pid] = owner
         # Without utilisation figures, holding a context has to pass for using it.
         work = dict.fromkeys(card.usage.memory_bytes, 1) if card.usage.busy_ns is None else card.usage.busy_ns
+        card.busy_ns = {container: total for container, total in card.busy_ns.items() if container in limits}
+        for pid, owner in card.owners.items():
+            card.busy_ns[owner.container] = card.busy_ns.get(owner.container, 0) + work.get(pid, 0)
         for pid, busy_ns in work.items():
-            container = card.owners[pid].container if pid in card.owners else None
-            card.busy_ns[container] += busy_ns
             if busy_ns:
-                card.active_until_ns[container] = now + ACTIVE_FOR_NS
-        present = {None, *limits}
-        card.busy_ns = Counter({name: total for name, total in card.busy_ns.items() if name in present})
-        card.active_until_ns = {
-            name: until for name, until in card.active_until_ns.items() if until > now and name in present
+                card.workers[pid] = _Worker(
+                    card.owners[pid].container if pid in card.owners else None, now + ACTIVE_FOR_NS
+                )
+        card.workers = {
+            pid: worker
+            for pid, worker in card.workers.items()
+            if worker.active_until_ns > now and (worker.container is None or worker.container in limits)
         }
         return card
 
@@ -104,12 +112,15 @@ class FeedbackLoop:
             return CardFeedback(contended=True)
         own = limits[container].priority
         # Processes outside the containers cannot be paused, so they compete as equals.
-        rivals = [limits[name].priority if name else own for name in card.active_until_ns if name != container]
-        knows_activity = card.usage.busy_ns is not None
+        others = [worker.container for worker in card.workers.values() if worker.container != container]
+        rivals = [limits[other].priority if other else own for other in others]
+        if card.usage.busy_ns is None:
+            return CardFeedback(contended=bool(rivals))
         return CardFeedback(
-            contended=any(priority <= own or not knows_activity for priority in rivals),
-            paused=knows_activity and any(priority < own for priority in rivals),
-            busy_ns=card.busy_ns[container] if knows_activity else UNKNOWN_TIME,
+            contended=any(priority <= own for priority in rivals),
+            paused=any(priority < own for priority in rivals),
+            rivals=len(rivals),
+            busy_ns=card.busy_ns.get(container, UNKNOWN_TIME),
         )
 
     def _processes(self, container: str, tenant: Limits) -> list[ProcessFeedback]:
