@@ -46,13 +46,11 @@ def test_an_agents_token_changes_only_its_own_node(installed):
     )["items"]
     bound = ["--bound-object-kind=Pod", f"--bound-object-name={pod['metadata']['name']}"]
     token = lab.kubectl("create", "token", "-n", "hami-system", "hami-device-plugin", *bound).strip()
-    server = json.loads(lab.kubectl("config", "view", "-o", "json"))["clusters"][0]["cluster"]["server"]
-    agent = ["--kubeconfig=/dev/null", f"--server={server}", "--insecure-skip-tls-verify", f"--token={token}"]
 
     def patch(node):
-        return lab.attempt(
-            "kubectl", *agent, "patch", "node", node, "--dry-run=server", "-p", '{"metadata":{"labels":{"a":"b"}}}'
-        )
+        headers = f"-H 'Authorization: Bearer {token}' -H 'Content-Type: application/merge-patch+json'"
+        url = f"https://127.0.0.1:6443/api/v1/nodes/{node}?dryRun=All"
+        return json.loads(lab.ssh("control-plane", f"curl -sk -X PATCH {headers} -d '{{}}' {url}"))
 
-    assert patch("worker-1").status == 0
-    assert patch("worker-2").says("only its own node")
+    assert patch("worker-1")["kind"] == "Node"
+    assert "only its own node" in patch("worker-2")["message"]

@@ -17,6 +17,7 @@ print(cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(int(sys.argv[1]) <
 if sys.argv[2:]:
     subprocess.run([sys.executable, *sys.orig_argv[1:3], *sys.argv[2:]], env={}, check=True)
 """
+QUIETLY = ["sh", "-c", 'exec python3 -c "$@" 2>/dev/null', "sh"]
 SUCCESS, OUT_OF_MEMORY = "0", "2"
 
 
@@ -31,8 +32,8 @@ def test_two_pods_share_a_card_and_a_third_starts_when_one_ends(tenant):
     (card,) = {read_pod(item).grant["main"][0].uuid for item in pods.values()}
     for name, mib in sizes.items():
         assert tenant.execute(name, *SHOW_CARDS) == f"{card}, {mib}"
-        assert tenant.execute(name, "python3", "-c", ALLOCATE, mib + 1) == OUT_OF_MEMORY
-        statuses = tenant.execute(name, "python3", "-c", ALLOCATE, mib - 3000, 3000, 500)
+        assert tenant.execute(name, *QUIETLY, ALLOCATE, mib + 1) == OUT_OF_MEMORY
+        statuses = tenant.execute(name, *QUIETLY, ALLOCATE, mib - 3000, 3000, 500)
         assert statuses.split() == [SUCCESS, OUT_OF_MEMORY, SUCCESS]
 
     tenant.create(lab.manifest("third", container(gpumem=10000), annotations=ON_THE_A100))

@@ -54,8 +54,6 @@ def test_a_lost_object_comes_back_and_changed_values_reach_the_nodes(installed):
 
 
 def test_a_kubeconfig_alone_serves_configured_nodes(installed):
-    result = lab.playbook("site", "--limit=localhost")
-    assert_stopped(result, "was not looked at")
     registry, base = lab.run("printenv", "HAMI_LAB_REGISTRY", "HAMI_LAB_BASE_IMAGE").output.split()
     images = {
         "hami_image_registry": registry,

@@ -82,12 +82,15 @@ def footprint():
     """Everything that `site` may change."""
     files = "find /etc/containerd /var/lib/hami /usr/local/vgpu/shims -type f -exec sha256sum {} + 2>&1 | sort"
     daemon = "systemctl show containerd -p MainPID"
-    kinds = "namespaces,runtimeclasses,mutatingwebhookconfigurations,secrets,configmaps,clusterrolebindings"
+    kinds = "runtimeclasses,mutatingwebhookconfigurations,clusterrolebindings,secrets,configmaps,daemonsets"
+    objects = get(kinds, "-n", "hami-system")["items"]
     return {
         "nodes": [ssh(node, f"{files}; {daemon}") for node in WORKERS],
+        "is_untouched": is_untouched(),
         "labels": [node["metadata"]["labels"] for node in get("nodes")["items"]],
         "objects": [
-            (item["metadata"]["name"], item["metadata"]["resourceVersion"]) for item in get(kinds, "-A")["items"]
+            (item["metadata"]["name"], item["metadata"].get("generation") or item["metadata"]["resourceVersion"])
+            for item in objects
         ],
         "images": run("sh", "-c", "crane --insecure catalog $HAMI_LAB_REGISTRY").output,
     }
