@@ -8,7 +8,7 @@ from .inputs import Floats, Shape, Slice
 
 WINDOW = 2048
 MOST_SLICES = 64
-WHOLE_CARD = Slice(0, 1.0, 100, None)
+WHOLE_CARD = Slice(0, 1.0, 0, None)  # No cores, so that it suits a card with any number of them.
 
 
 class Mix:

@@ -53,12 +53,20 @@ class CardWorth:
         scarcity, gap_worth = Market(gaps, sizes, frequencies).settle(guess)
         self._scarcity = dict(zip(slices, scarcity.tolist(), strict=True))
 
+        gap_worth = _hedged(gap_worth, gaps[:, 1:].sum())
         worth = np.zeros(census.shape)
         for kind, by_gap in enumerate(gap_worth):
             for lean, share in shares[kind].items():
                 worth[kind] += (share * by_gap).take(_GAP[lean])
         self.worth = worth.ravel()
         self.useful = (worth / worth[:, IDLE, None]).ravel()
+
+
+def _hedged(gap_worth: Floats, open_cards: float) -> Floats:
+    """The market counts on the mix arriving as expected. With few cards it will not, and large gaps are safer."""
+    doubt = min(0.4, 3 / np.sqrt(open_cards + 1))
+    hedged: Floats = (1 - doubt) * gap_worth + doubt * gap_worth[:, -1:] * np.linspace(0, 1, LEVELS) ** 2
+    return hedged
 
 
 def _shares(leans: Integers, volumes: Floats) -> dict[int, float]:
