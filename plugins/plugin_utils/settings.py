@@ -63,4 +63,5 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
         raise SiteError("\n".join(result.error_messages))
     valid = {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
     # These two have no default in their specs, where one would refuse a key whose entries are all commented out.
-    return Settings(**valid | {"values": valid["values"] or {}, "smoke_nodes": valid["smoke_nodes"] or []})
+    valid.update(values=valid["values"] or {}, smoke_nodes=valid["smoke_nodes"] or [])
+    return Settings(**valid)

@@ -1,16 +1,36 @@
 # The names are HAMi's. `hami.gpu.site` derives the images and the RuntimeClass; `hami_values` goes over them.
 schedulerName: hami-scheduler
+resourceName: nvidia.com/gpu
+resourceMem: nvidia.com/gpumem
+resourceMemPercentage: nvidia.com/gpumem-percentage
+resourceCores: nvidia.com/gpucores
+resourcePriority: nvidia.com/priority
+# Also export the scheduler's metrics under their names from before HAMi 2.9.
+legacyMetrics: false
+
+platform:
+  # Take the webhook's certificate from OpenShift's service CA.
+  openshift: false
 
 global:
   # Names of Secrets in the release's namespace.
   imagePullSecrets: []
 
 scheduler:
+  # All serve the webhook; one schedules.
+  replicas: 2
+  # false leaves pods alone unless they name our scheduler.
+  forceOverwriteDefaultScheduler: true
+  # "true" hides the cards from every pod that asks for none, which matters where nvidia is the default runtime.
+  overwriteEnv: "false"
+  certManager:
+    enabled: false
   nodeSelector: {}
   tolerations: []
   defaultSchedulerPolicy:
-    # binpack or spread
+    # binpack, spread or pack
     nodeSchedulerPolicy: binpack
+    # A comma list of binpack, spread, numa, mutex and topology-aware
     gpuSchedulerPolicy: spread
   kubeScheduler:
     image:
@@ -29,12 +49,17 @@ scheduler:
   admissionWebhook:
     # Pods in these namespaces are left alone, as are those in namespaces labelled hami.io/webhook=ignore.
     whitelistNamespaces: [gpu-operator, nvidia-gpu-operator]
+    # Of the certificates that the scheduler issues itself. Each is served for a third of this.
+    certificateLifetimeSeconds: 31536000
 
 devicePlugin:
   # The image built from runtime/Containerfile.
   image: {registry: "", repository: "", tag: "", pullPolicy: IfNotPresent}
   # The most containers on one card.
   deviceSplitCount: 10
+  # Above 1, a card offers more than it has.
+  deviceMemoryScaling: 1
+  deviceCoreScaling: 1
   deviceListStrategy: envvar
   # Given to GPU pods that name no RuntimeClass.
   runtimeClassName: ""
@@ -55,3 +80,9 @@ devices:
   nvidia:
     # default: gpucores applies while the card is contended; force: always; disable: never.
     gpuCorePolicy: default
+    # For containers that leave them out. A defaultMemory of 0 means the whole card.
+    defaultGPUNum: 1
+    defaultMemory: 0
+    defaultCores: 0
+    # MiB per unit of gpumem.
+    memoryFactor: 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ....runtime.hami.model.cards import read_node
+from ....runtime.hami.model.nodes import read_node
 from ....runtime.hami.model.objects import Object
 from ..objects import is_ready, is_selected, pods_of
 from ..plan.survey import GPU_LABEL, Survey
@@ -17,11 +17,11 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
     for name, node in survey.gpu_nodes.items():
         if not is_ready(node):
             yield Finding("node-not-ready", name, "the node is not Ready", "Repair it, or take it out of gpu_nodes.")
-        if read_node(node).allocatable and name not in with_agent:
+        if read_node(node, survey.words).allocatable and name not in with_agent:
             yield Finding(
                 "other-plugin",
                 name,
-                "another device plugin already offers nvidia.com/gpu",
+                f"another device plugin already offers {survey.words.count}",
                 "Move its GPU pods away and stop that plugin on this node, or leave the node to it.",
             )
         if not is_selected(node, users_labels):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....runtime.hami.model.cards import GpuNode
+from ....runtime.hami.model.nodes import GpuNode
 from ....runtime.hami.model.objects import Object
 from ..objects import is_ready, pods_of, waiting_reasons
 from ..site.snapshot import AGENT, SCHEDULER

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ....runtime.hami.model.cards import GpuNode
+from ....runtime.hami.model.nodes import GpuNode
 from ....runtime.hami.model.objects import Object, condition_of
 from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.reasons import CARD_IS_FULL
-from ....runtime.hami.model.requests import CORES, COUNT, MEMORY
+from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ..objects import waiting_reasons
 from ..plan.values import image_reference
 from ..settings import Settings
@@ -19,7 +19,7 @@ CONTAINER = "smoke"
 RUN_LABEL = "hami.io/smoke-run"
 PASSED = "Test PASSED"
 _HOPELESS = {"CreateContainerConfigError", "ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName"}
-_NO_ROOM = (*CARD_IS_FULL, f"Insufficient {COUNT}", "Too many pods")
+_NO_ROOM = (*CARD_IS_FULL, "Insufficient ", "Too many pods")
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,19 @@ class Smoke:
     settings: Settings
     values: Mapping[str, Any]  # The installed release's, with its chart's defaults.
 
+    @property
+    def words(self) -> Vocabulary:
+        return read_vocabulary(self.values)
+
+    @property
+    def memory_mib(self) -> int:
+        """The next amount that the site's memory unit can express."""
+        return -(-MEMORY_MIB // self.words.memory_factor) * self.words.memory_factor
+
     def job(self, node: str, run: str) -> Object:
         on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
         pod = {
+            "schedulerName": scheduler_to_name(self.values),
             "restartPolicy": "Never",
             "automountServiceAccountToken": False,
             "priorityClassName": "hami-smoke",
@@ -64,8 +74,10 @@ class Smoke:
                 yield f"the pod's {key} is {spec.get(key) or 'not set'}, not {value or 'unset'}"
         slices = pod.grant.get(CONTAINER, ())
         on_node = {card.uuid for card in node.cards}
-        if [(part.uuid in on_node, part.memory_mib, part.cores) for part in slices] != [(True, MEMORY_MIB, CORE_SHARE)]:
-            yield f"the pod's grant is {list(slices)}, not {MEMORY_MIB} MiB and {CORE_SHARE} cores on this node"
+        if [(part.uuid in on_node, part.memory_mib, part.cores) for part in slices] != [
+            (True, self.memory_mib, CORE_SHARE)
+        ]:
+            yield f"the pod's grant is {list(slices)}, not {self.memory_mib} MiB and {CORE_SHARE} cores on this node"
         elif not self.settings.smoke_image and pod.finished and f"cards: {slices[0].uuid}" not in log:
             yield f"the pod did not see exactly its granted card, {slices[0].uuid}"
         if (phase := item["status"]["phase"]) != "Succeeded":
@@ -74,6 +86,7 @@ class Smoke:
             yield f"the pod did not print {PASSED}"
 
     def _container(self) -> Object:
+        words = self.words
         security: dict[str, Any] = {
             "runAsNonRoot": True,
             "allowPrivilegeEscalation": False,
@@ -83,17 +96,29 @@ class Smoke:
         container: dict[str, Any] = {
             "name": CONTAINER,
             "securityContext": security,
-            "resources": {"limits": {COUNT: 1, MEMORY: MEMORY_MIB, CORES: CORE_SHARE}},
+            "resources": {
+                "limits": {
+                    words.count: 1,
+                    words.memory: self.memory_mib // words.memory_factor,
+                    words.cores: CORE_SHARE,
+                }
+            },
         }
         if self.settings.smoke_image:
             security["runAsUser"] = 65532  # NVIDIA's sample image runs as root unless told.
             return container | {"image": self.settings.smoke_image}
         image = self.values["devicePlugin"]["image"]
-        command = ["python3", "-m", "hami.smoke", f"--memory-mib={MEMORY_MIB}"]
+        command = ["python3", "-m", "hami.smoke", f"--memory-mib={self.memory_mib}"]
         if self.settings.smoke_core_limit:
             command.append(f"--cores={CORE_SHARE}")
             container["env"] = [{"name": "GPU_CORE_UTILIZATION_POLICY", "value": "force"}]
         return container | {"image": image_reference(image), "imagePullPolicy": image["pullPolicy"], "command": command}
+
+
+def scheduler_to_name(values: Mapping[str, Any]) -> str:
+    """As users' pods would, so that the webhook is tested too."""
+    is_overwritten = values["scheduler"]["forceOverwriteDefaultScheduler"]
+    return "default-scheduler" if is_overwritten else str(values["schedulerName"])
 
 
 def found_no_room(pod: Object) -> bool:

@@ -36,10 +36,10 @@ class Edit:
 def plan_edit(files: Mapping[str, bytes], root: str, containerd_version: str, handler: str, binary: str) -> Edit:
     is_1x = containerd_version.startswith("1.")
     documents = dict(_in_load_order(files, root))
-    version = documents.get(root, {"version": 2 if is_1x else 3}).get("version", 1)
+    version: int = documents.get(root, {"version": 2 if is_1x else 3}).get("version", 1)
 
     def plugin_of(path: str) -> str:
-        own: int = documents.get(path, {}).get("version", version)
+        own = documents.get(path, {}).get("version") or version
         return _CRI_PLUGIN.get(version if is_1x else own, _CRI_RUNTIME_PLUGIN)
 
     sections = {

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from ....runtime.hami.model.objects import Object
+from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ..objects import is_ready, is_selected
 from ..settings import Settings
 from ..site.hosts import Host
 from ..site.snapshot import ClusterSnapshot
+from .merging import merged, without_nulls
 from .values import HANDLER, Values, effective
 
 GPU_LABEL = "gpu"
@@ -26,6 +28,10 @@ class Survey:
     def plugin_values(self) -> dict[str, Any]:
         plugin = effective(self.chart_defaults, self.settings.values).get("devicePlugin", {})
         return {"nvidiaNodeSelector": {}, "tolerations": [], **plugin}
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        return read_vocabulary(merged(self.chart_defaults, without_nulls(self.settings.values)))
 
     @cached_property
     def selector(self) -> Mapping[str, str]:

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 
-from ....runtime.hami.model.cards import GpuNode, read_node
+from ....runtime.hami.model.nodes import GpuNode, read_node
 from ....runtime.hami.model.objects import Object
-from ....runtime.hami.model.requests import COUNT
+from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ..checks.readiness import obstacles
+from ..checks.smoke import scheduler_to_name
 from ..errors import SiteError
 from ..objects import is_ready
 from ..settings import Settings
@@ -19,9 +20,10 @@ _MOST_SHOWN = 5
 
 
 def wait_until_ready(
-    cluster: Cluster, settings: Settings, node_names: Sequence[str], say: Callable[[str], None]
+    cluster: Cluster, settings: Settings, values: Object, node_names: Sequence[str], say: Callable[[str], None]
 ) -> list[GpuNode]:
     apps = f"/apis/apps/v1/namespaces/{settings.namespace}"
+    words = read_vocabulary(values)
     deadline = time.monotonic() + settings.timeout
     said: set[str] = set()
     while True:
@@ -31,9 +33,9 @@ def wait_until_ready(
         )
         pods = our_pods(cluster, settings.namespace)
         nodes = by_name(cluster.items("/api/v1/nodes"))
-        gpu_nodes = [read_node(nodes[name]) if name in nodes else GpuNode(name, (), 0) for name in node_names]
+        gpu_nodes = [read_node(nodes[name], words) if name in nodes else GpuNode(name) for name in node_names]
         waiting = obstacles(deployment, daemon_set, pods, gpu_nodes) or _admission_obstacles(
-            cluster, settings.namespace
+            cluster, settings.namespace, values, words
         )
         if not waiting:
             return gpu_nodes
@@ -47,10 +49,13 @@ def wait_until_ready(
         time.sleep(_POLL_SECONDS)
 
 
-def _admission_obstacles(cluster: Cluster, namespace: str) -> list[str]:
+def _admission_obstacles(cluster: Cluster, namespace: str, values: Object, words: Vocabulary) -> list[str]:
     """Ready pods do not prove that the API server reaches and trusts the webhook. A dry run does."""
-    container = {"name": "probe", "image": "probe", "resources": {"limits": {COUNT: 1}}}
-    pod = {"metadata": {"generateName": "hami-probe-"}, "spec": {"containers": [container]}}
+    container = {"name": "probe", "image": "probe", "resources": {"limits": {words.count: 1}}}
+    pod = {
+        "metadata": {"generateName": "hami-probe-"},
+        "spec": {"containers": [container], "schedulerName": scheduler_to_name(values)},
+    }
     try:
         admitted = cluster.create(f"/api/v1/namespaces/{namespace}/pods", pod, dry_run="All")
     except ApiRefusal as refusal:

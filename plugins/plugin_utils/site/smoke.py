@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ....runtime.hami.model.cards import GpuNode, read_node
+from ....runtime.hami.model.nodes import GpuNode, read_node
 from ....runtime.hami.model.objects import Object
 from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided
 from ..errors import SiteError
@@ -47,7 +47,7 @@ def _choose_nodes(cluster: Cluster, smoke: Smoke, wanted: Sequence[str]) -> list
         raise SiteError(f"No node has the GPU nodes' labels, {selector}. Run hami.gpu.site.")
     if unknown := sorted(set(wanted) - nodes.keys()):
         raise SiteError(f"hami_smoke_nodes names {listed(unknown)}, but the GPU nodes are {listed(nodes)}.")
-    return [read_node(nodes[name]) for name in sorted(set(wanted) or nodes)]
+    return [read_node(nodes[name], smoke.words) for name in sorted(set(wanted) or nodes)]
 
 
 def _not_offering(node: GpuNode, settings: Settings) -> Outcome:

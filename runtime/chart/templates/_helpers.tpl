@@ -38,16 +38,18 @@ imagePullSecrets:
 system:serviceaccount:{{ (first .).Release.Namespace }}:{{ last . }}
 {{- end }}
 
-{{/* Leaves the webhook's certificate in .Values.tls: the installed one, or a new one that every template shares. */}}
-{{- define "hami.loadCertificate" -}}
-{{- if not .Values.tls }}
-{{- $data := (lookup "v1" "Secret" .Release.Namespace "hami-scheduler-tls").data }}
-{{- if not $data }}
-{{- $host := printf "hami-scheduler.%s.svc" .Release.Namespace }}
-{{- $authority := genCA "hami-webhook" 3650 }}
-{{- $served := genSignedCert "hami-scheduler" nil (list $host) 3650 $authority }}
-{{- $data = dict "ca.crt" (b64enc $authority.Cert) "tls.crt" (b64enc $served.Cert) "tls.key" (b64enc $served.Key) }}
+{{/* The argument from which the scheduler and the agent both learn how to read a pod. */}}
+{{- define "hami.vocabulary" -}}
+{{- $values := pick .Values "resourceName" "resourceMem" "resourceMemPercentage" "resourceCores" "resourcePriority" }}
+{{- $defaults := omit .Values.devices.nvidia "gpuCorePolicy" }}
+{{- print "--vocabulary=" (set $values "devices" (dict "nvidia" $defaults) | toJson) | quote }}
 {{- end }}
-{{- $_ := set .Values "tls" $data }}
+
+{{/* The resources that no node advertises. */}}
+{{- define "hami.sliceResources" -}}
+{{- with .Values }}{{ list .resourceMem .resourceMemPercentage .resourceCores .resourcePriority | toJson }}{{ end }}
 {{- end }}
+
+{{- define "hami.certificateSource" -}}
+{{- if .Values.scheduler.certManager.enabled }}cert-manager{{ else if .Values.platform.openshift }}openshift{{ else }}self{{ end }}
 {{- end }}

@@ -1,6 +1,7 @@
 {{- define "hami.kubeSchedulerConfig" -}}
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
+clientConnection: {qps: 500, burst: 1000}
 leaderElection:
   leaderElect: true
   resourceName: hami-scheduler
@@ -9,19 +10,17 @@ leaderElection:
 percentageOfNodesToScore: 100
 profiles:
   - schedulerName: {{ .Values.schedulerName }}
+    pluginConfig:
+      # It goes on counting {{ .Values.resourceName }}: slots on our nodes, whole cards on another plugin's.
+      - name: NodeResourcesFit
+        args: {ignoredResources: {{ include "hami.sliceResources" . }}}
 extenders:
   - urlPrefix: http://127.0.0.1:9080
     filterVerb: filter
     prioritizeVerb: prioritize
+    preemptVerb: preempt
     bindVerb: bind
     weight: 1
     nodeCacheCapable: true
     httpTimeout: 30s
-    managedResources:
-      # kube-scheduler counts this one itself: slots on our nodes, whole cards on another plugin's.
-      - {name: nvidia.com/gpu, ignoredByScheduler: false}
-      - {name: nvidia.com/gpumem, ignoredByScheduler: true}
-      - {name: nvidia.com/gpumem-percentage, ignoredByScheduler: true}
-      - {name: nvidia.com/gpucores, ignoredByScheduler: true}
-      - {name: nvidia.com/priority, ignoredByScheduler: true}
 {{- end }}

@@ -32,6 +32,9 @@ spec:
             - --plugin-directory=/kubelet/device-plugins
             - --pod-resources-directory=/kubelet/pod-resources
             - --split-count={{ $plugin.deviceSplitCount }}
+            - --memory-scaling={{ $plugin.deviceMemoryScaling }}
+            - --core-scaling={{ $plugin.deviceCoreScaling }}
+            - {{ include "hami.vocabulary" . }}
             - --core-policy={{ .Values.devices.nvidia.gpuCorePolicy }}
             - --port=9394
           env:

@@ -1,4 +1,3 @@
-{{- include "hami.loadCertificate" . }}
 {{- $scheduler := .Values.scheduler }}
 {{- $labels := include "hami.labels" (list $ "hami-scheduler") }}
 {{- $restricted := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
@@ -12,7 +11,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
 spec:
-  replicas: 1
+  replicas: {{ $scheduler.replicas }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
@@ -22,13 +21,19 @@ spec:
       labels: {{- $labels | nindent 8 }}
       annotations:
         checksum/config: {{ include "hami.kubeSchedulerConfig" . | sha256sum }}
-        checksum/certificate: {{ index .Values.tls "tls.crt" | sha256sum }}
     spec:
       serviceAccountName: hami-scheduler
       priorityClassName: system-cluster-critical
       {{- include "hami.pullSecrets" . | nindent 6 }}
       nodeSelector: {{ include "hami.selector" $scheduler.nodeSelector }}
       tolerations: {{ toJson $scheduler.tolerations }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- $labels | nindent 14 }}
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -43,14 +48,23 @@ spec:
             - --scheduler-name={{ .Values.schedulerName }}
             - --runtime-class={{ .Values.devicePlugin.runtimeClassName }}
             - --node-policy={{ $scheduler.defaultSchedulerPolicy.nodeSchedulerPolicy }}
-            - --card-policy={{ $scheduler.defaultSchedulerPolicy.gpuSchedulerPolicy }}
-            - --tls-directory=/tls
+            - {{ print "--card-policies=" $scheduler.defaultSchedulerPolicy.gpuSchedulerPolicy | quote }}
+            - {{ include "hami.vocabulary" . }}
+            - --namespace={{ .Release.Namespace }}
+            - --version={{ .Chart.AppVersion }}
+            {{- $isOurs := eq (include "hami.certificateSource" .) "self" }}
+            - --certificate-seconds={{ ternary (int $scheduler.admissionWebhook.certificateLifetimeSeconds) 0 $isOurs }}
+            {{- if .Values.legacyMetrics }}
+            - --legacy-metrics
+            {{- end }}
+            - --metrics-port=9395
             - --webhook-port=9443
             - --extender-port=9080
           ports:
             - {name: http, containerPort: 9443}
+            - {name: monitor, containerPort: 9395}
           readinessProbe:
-            httpGet: {path: /readyz, port: http, scheme: HTTPS}
+            httpGet: {path: /readyz, port: monitor}
             periodSeconds: 2
             timeoutSeconds: 5
           lifecycle:
@@ -59,8 +73,6 @@ spec:
               sleep: {seconds: 3}
           resources: {{ toJson $scheduler.extender.resources }}
           securityContext: {{ toJson $restricted }}
-          volumeMounts:
-            - {name: tls, mountPath: /tls, readOnly: true}
         - name: kube-scheduler
           {{- $image := deepCopy $scheduler.kubeScheduler.image }}
           {{- $_ := set $image "tag" ($image.tag | default (regexFind "^v[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version)) }}
@@ -71,8 +83,6 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /config, readOnly: true}
       volumes:
-        - name: tls
-          secret: {secretName: hami-scheduler-tls}
         - name: config
           configMap: {name: hami-scheduler}
 ---
@@ -81,5 +91,15 @@ kind: Service
 metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
 spec:
   selector: {{- $labels | nindent 4 }}
+    hami.io/scheduler-role: leader
   ports:
-    - {name: http, port: 443, targetPort: http}
+    - {name: monitor, port: 31993, targetPort: monitor}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}

@@ -1,45 +1,51 @@
-{{- include "hami.loadCertificate" . }}
+{{- $source := include "hami.certificateSource" . }}
 apiVersion: v1
-kind: Secret
-metadata: {{- include "hami.metadata" (list $ "hami-scheduler" "hami-scheduler-tls") | nindent 2 }}
-type: kubernetes.io/tls
-data: {{ toJson .Values.tls }}
+kind: Service
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler" "hami-webhook") | nindent 2 }}
+  {{- if eq $source "openshift" }}
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: hami-scheduler-tls
+  {{- end }}
+spec:
+  selector: {{- include "hami.labels" (list $ "hami-scheduler") | nindent 4 }}
+  ports:
+    - {name: http, port: 443, targetPort: http}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: hami-webhook
+  {{- if eq $source "openshift" }}
+  annotations:
+    service.beta.openshift.io/inject-cabundle: "true"
+  {{- else if eq $source "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/hami-authority
+  {{- end }}
 webhooks:
   - name: vgpu.hami.io
-    admissionReviewVersions: [v1]
-    sideEffects: None
+    {{- include "hami.webhookEntry" . | nindent 4 }}
     failurePolicy: Fail
-    # A later webhook may add a container.
-    reinvocationPolicy: IfNeeded
-    timeoutSeconds: 10
-    clientConfig:
-      caBundle: {{ index .Values.tls "ca.crt" }}
-      service: {name: hami-scheduler, namespace: {{ quote .Release.Namespace }}, path: /webhook}
-    rules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
-    namespaceSelector:
-      matchExpressions:
-        - {key: hami.io/webhook, operator: NotIn, values: [ignore]}
-        {{- with .Values.scheduler.admissionWebhook.whitelistNamespaces }}
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson . }}}
-        {{- end }}
     # The API server evaluates these, so an outage of the webhook stops no other pod.
     matchConditions:
       - name: not-another-schedulers
-        expression: object.spec.schedulerName in ['default-scheduler', '{{ .Values.schedulerName }}']
-      - name: uses-gpus
         expression: >-
-          [object.spec.containers, object.spec.?initContainers.orValue([])].exists(group, group.exists(container,
-            container.?resources.?limits.orValue({}).exists(name, name in [
-              'nvidia.com/gpu', 'nvidia.com/gpumem', 'nvidia.com/gpumem-percentage', 'nvidia.com/gpucores',
-              'nvidia.com/priority'])))
-          {{- with .Values.devicePlugin.runtimeClassName }}
-          {{- /* Node agents such as dcgm-exporter need every card, and are known by their host paths. */}}
-          || (object.spec.?runtimeClassName.orValue('') == '{{ . }}'
-            && !object.spec.?volumes.orValue([]).exists(volume, has(volume.hostPath)))
+          object.spec.schedulerName == '{{ .Values.schedulerName }}'
+          {{- if .Values.scheduler.forceOverwriteDefaultScheduler }}
+          || object.spec.schedulerName == 'default-scheduler'
           {{- end }}
+      - name: uses-gpus
+        expression: >- {{- include "hami.asksForGpus" . | nindent 10 }}
+          {{- with .Values.devicePlugin.runtimeClassName }}
+          || (object.spec.?runtimeClassName.orValue('') == '{{ . }}' && !{{ include "hami.isNodeAgent" $ }})
+          {{- end }}
+  {{- if eq (toString .Values.scheduler.overwriteEnv) "true" }}
+  # Matches nearly every pod, so it must fail open.
+  - name: hide-cards.hami.io
+    {{- include "hami.webhookEntry" . | nindent 4 }}
+    failurePolicy: Ignore
+    matchConditions:
+      - name: asks-for-no-gpu
+        expression: >-
+          !{{ include "hami.isNodeAgent" . }} && ! {{- include "hami.asksForGpus" . | nindent 10 }}
+  {{- end }}

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import logging
 import os
 from functools import partial
@@ -14,6 +15,7 @@ from ..kube.mirror import Mirror
 from ..kube.service import run_until_terminated, serving
 from ..model.cards import Card
 from ..model.pods import read_pod
+from ..model.vocabulary import read_vocabulary
 from .allocator import Allocator
 from .discovery import NoDriver, device_names, discover_cards, load_driver
 from .kubelet import Kubelet
@@ -40,11 +42,11 @@ class Readiness:
         return web.Response(status=503 if self._obstacle else 200, text=self._obstacle or "ok")
 
 
-async def wait_for_cards(driver_root: Path, slots: int, readiness: Readiness) -> list[Card]:
+async def wait_for_cards(options: argparse.Namespace, readiness: Readiness) -> list[Card]:
     while True:
         try:
-            load_driver(driver_root)
-            if cards := discover_cards(slots):
+            load_driver(options.host / options.driver_root.lstrip("/"))
+            if cards := discover_cards(options.split_count, options.memory_scaling, options.core_scaling):
                 return cards
             readiness.report("the driver finds no card to share; take the GPU label off this node if it has none")
         except NoDriver as error:
@@ -63,21 +65,21 @@ def device_specs(host: Path, driver_root: str, card_uuids: list[str]) -> list[di
 
 
 async def serve(options: argparse.Namespace) -> None:
-    readiness = Readiness()
+    readiness, words = Readiness(), read_vocabulary(options.vocabulary)
     health = serving([web.get("/readyz", readiness.answer)], options.port)
     async with health, connect() as client, asyncio.TaskGroup() as tasks:
         directories = SliceDirectories(options.lib_path, options.shim, options.core_policy)
-        cards = await wait_for_cards(options.host / options.driver_root.lstrip("/"), options.split_count, readiness)
+        cards = await wait_for_cards(options, readiness)
         log.info("found %s", cards)
         readiness.report("waiting for the API server")
-        pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={options.node}", read_pod)
+        pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={options.node}", partial(read_pod, words=words))
         registration = Registration(client, options.node, cards)
         tasks.create_task(pods.run())
         tasks.create_task(registration.run())
         # Cards first: the scheduler takes a node that offers GPUs without them for another plugin's.
         await registration.written.wait()
         await pods.loaded.wait()
-        kubelet = Kubelet(options.plugin_directory, options.pod_resources_directory)
+        kubelet = Kubelet(options.plugin_directory, options.pod_resources_directory, words.count)
         devices_of = partial(device_specs, options.host, options.driver_root)
         tasks.create_task(give_feedback(pods, directories))
         tasks.create_task(sweep_directories(pods, directories))
@@ -94,6 +96,9 @@ def main() -> None:
     parser.add_argument("--plugin-directory", type=Path, required=True)
     parser.add_argument("--pod-resources-directory", type=Path, required=True)
     parser.add_argument("--split-count", type=int, required=True, help="the most containers on one card")
+    parser.add_argument("--memory-scaling", type=float, required=True)
+    parser.add_argument("--core-scaling", type=float, required=True)
+    parser.add_argument("--vocabulary", type=json.loads, required=True, help="the chart's resource names and defaults")
     parser.add_argument("--core-policy", choices=("default", "force", "disable"), required=True)
     parser.add_argument("--port", type=int, required=True)
     # Containers of any UID read what we write for them.

@@ -14,8 +14,8 @@ from ..model.pods import Pod
 from ..model.requests import Request
 from . import protocol
 from .kubelet import Kubelet
-from .matching import Refused, Unsettled, check_grant, check_room, find_unserved
-from .slices import SliceDirectories
+from .matching import Refused, Unsettled, allowed_escape, check_grant, check_room, find_unserved
+from .slices import IN_CONTAINER, SliceDirectories
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +40,15 @@ class Allocator:
         environment = {
             "NVIDIA_VISIBLE_DEVICES": ",".join(uuids),
             "CUDA_DEVICE_SM_LIMIT": str(request.cores),
+            "CUDA_TASK_PRIORITY": str(request.priority),
+            "CUDA_DEVICE_MEMORY_SHARED_CACHE": str(IN_CONTAINER / "region"),
             **{f"CUDA_DEVICE_MEMORY_LIMIT_{index}": f"{part.memory_mib}m" for index, part in enumerate(slices)},
         }
+        escape = allowed_escape(pod, request, self.cards)
         log.info("container %s of %s gets %s", request.container, pod, slices)
         return protocol.Allocation(
             envs=[{"key": key, "value": value} for key, value in environment.items()],
-            mounts=self.directories.create(pod.uid, request.container, slices, request.priority),
+            mounts=self.directories.create(pod.uid, request.container, slices, request.priority, escape),
             devices=self.devices_of(uuids),
         )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pynvml
 
 from ..model.cards import Card
-from ..model.requests import MIB
+from ..model.vocabulary import MIB, WHOLE
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def load_driver(root: Path) -> None:
         raise NoDriver(f"{library} does not start ({error}); check nvidia-smi on the node") from error
 
 
-def discover_cards(slots: int = 1) -> list[Card]:
+def discover_cards(slots: int = 1, memory_scaling: float = 1, core_scaling: float = 1) -> list[Card]:
     cards = []
     for index in range(pynvml.nvmlDeviceGetCount()):
         try:
@@ -53,8 +53,9 @@ def discover_cards(slots: int = 1) -> list[Card]:
                 continue
             name = pynvml.nvmlDeviceGetName(handle)
             model = name if name.startswith("NVIDIA") else f"NVIDIA-{name}"
-            memory_mib = pynvml.nvmlDeviceGetMemoryInfo(handle).total // MIB
-            cards.append(Card(pynvml.nvmlDeviceGetUUID(handle), index, model, memory_mib, slots))
+            memory_mib = int(pynvml.nvmlDeviceGetMemoryInfo(handle).total // MIB * memory_scaling)
+            cores = round(WHOLE * core_scaling)
+            cards.append(Card(pynvml.nvmlDeviceGetUUID(handle), index, model, memory_mib, slots, cores))
         except pynvml.NVMLError as error:
             log.warning("card %d does not answer and is not shared: %s", index, error)
     return cards

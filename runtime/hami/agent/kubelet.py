@@ -9,7 +9,6 @@ import grpc
 import msgspec
 from google.protobuf.message import DecodeError
 
-from ..model.requests import COUNT
 from . import protocol
 
 _CALL_SECONDS = 10
@@ -46,13 +45,14 @@ class _Checkpoint(msgspec.Struct):
 
 
 class Kubelet:
-    def __init__(self, plugin_directory: Path, pod_resources_directory: Path) -> None:
+    def __init__(self, plugin_directory: Path, pod_resources_directory: Path, resource: str) -> None:
+        self._resource = resource
         self.plugin_directory = plugin_directory
         self._pod_resources_socket = pod_resources_directory / "kubelet.sock"
 
     async def register(self, socket_name: str, options: Any) -> None:
         request = protocol.RegisterRequest(
-            version=protocol.API_VERSION, endpoint=socket_name, resource_name=COUNT, options=options
+            version=protocol.API_VERSION, endpoint=socket_name, resource_name=self._resource, options=options
         )
         await _call(self.plugin_directory / "kubelet.sock", f"/{protocol.API_VERSION}.Registration/Register", request)
 
@@ -66,7 +66,7 @@ class Kubelet:
         path = self.plugin_directory / "kubelet_internal_checkpoint"
         try:
             entries = msgspec.json.decode(path.read_bytes(), type=_Checkpoint).Data.PodDeviceEntries or []
-            return [_read_entry(entry) for entry in entries if entry.ResourceName == COUNT]
+            return [_read_entry(entry) for entry in entries if entry.ResourceName == self._resource]
         except (OSError, ValueError, msgspec.DecodeError, DecodeError) as error:
             raise KubeletError(f"cannot read {path}: {error}") from error
 

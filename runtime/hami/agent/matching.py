@@ -7,11 +7,11 @@ pods that it has taken on, exactly one has a GPU container that is not served ye
 from collections.abc import Collection, Iterable, Sequence
 
 from ..model.cards import Card
+from ..model.escapes import Escape
+from ..model.grants import Slice
 from ..model.pods import Pod
 from ..model.requests import Request
-from ..placement.fit import slice_for
-from ..placement.ledger import Ledger
-from ..placement.usage import capacity_of
+from ..placement.usage import IDLE, Usage, capacity_of, card_charges
 from .kubelet import Served
 
 
@@ -52,17 +52,25 @@ def check_grant(pod: Pod, request: Request, device_count: int, cards: Sequence[C
     for part in slices:
         if part.uuid not in by_uuid:
             raise Refused(f"{who} was granted {part.uuid}, which this node does not have; create the pod again")
-        if part != slice_for(request, by_uuid[part.uuid]):
+        if part != request.slice_of(by_uuid[part.uuid]):
             raise Refused(f"{who} was granted {part}, which is not what its limits ask for; create the pod again")
+
+
+def allowed_escape(pod: Pod, request: Request, cards: Sequence[Card]) -> Escape | None:
+    """Anyone may do without the shim on cards that nobody else can be given."""
+    whole = {Slice(card.uuid, card.memory_mib, card.cores) for card in cards}
+    is_alone = request.escape is Escape.NO_SHIM and whole.issuperset(pod.grant[request.container])
+    return request.escape if pod.trusted or is_alone else None
 
 
 def check_room(pod: Pod, pods: Iterable[Pod], served: Iterable[Served], cards: Sequence[Card]) -> None:
     tenants = {entry.pod_uid for entry in served} | {pod.uid}
-    ledger = Ledger()
+    used: dict[str, Usage] = {}
     for tenant in pods:
         if tenant.uid in tenants and not tenant.finished:
-            ledger.hold(tenant, tenant.grant)
+            for uuid, usage in card_charges(tenant, tenant.grant).items():
+                used[uuid] = used.get(uuid, IDLE).plus(usage)
     granted = {part.uuid for slices in pod.grant.values() for part in slices}
     for card in cards:
-        if card.uuid in granted and ledger.used(card.uuid).exceeds(capacity_of(card)):
-            raise Refused(f"{pod} would overcommit {card.uuid} with {ledger.used(card.uuid)}; create the pod again")
+        if card.uuid in granted and used.get(card.uuid, IDLE).exceeds(capacity_of(card)):
+            raise Refused(f"{pod} would overcommit {card.uuid} with {used[card.uuid]}; create the pod again")

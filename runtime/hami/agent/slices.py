@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ..model.escapes import Escape
 from ..model.grants import Slice
-from ..model.requests import MIB
+from ..model.vocabulary import MIB
 from .control.files import CardLimit, write_slice
 
 IN_CONTAINER = Path("/usr/local/vgpu")
@@ -30,13 +31,17 @@ class SliceDirectories:
     def path_of(self, pod_uid: str, container: str) -> Path:
         return self._containers / f"{pod_uid}_{container}"
 
-    def create(self, pod_uid: str, container: str, slices: Sequence[Slice], priority: int) -> list[dict[str, object]]:
-        """Returns the container's mounts."""
+    def create(
+        self, pod_uid: str, container: str, slices: Sequence[Slice], priority: int, escape: Escape | None = None
+    ) -> list[dict[str, object]]:
+        """Returns the container's mounts. `escape` is one that the container is allowed."""
         directory = self.path_of(pod_uid, container)
         shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir()
         limits = [CardLimit(part.uuid, part.memory_mib * MIB, part.cores) for part in slices]
-        write_slice(directory, limits, self._core_policy, priority)
+        write_slice(directory, limits, "disable" if escape is Escape.NO_CORE_LIMIT else self._core_policy, priority)
+        if escape is Escape.OWN_LIMITS:
+            (directory / "limits").unlink()  # The shim then obeys the environment.
         if not self._installed_shim.exists():
             self._install_shim()
         # A hard link keeps this build for as long as the container needs it, whatever is installed later.
@@ -45,8 +50,9 @@ class SliceDirectories:
         mounts = [
             (directory, IN_CONTAINER, True),
             (directory / "region", IN_CONTAINER / "region", False),
-            (directory / "ld.so.preload", Path("/etc/ld.so.preload"), True),
         ]
+        if escape is not Escape.NO_SHIM:
+            mounts.append((directory / "ld.so.preload", Path("/etc/ld.so.preload"), True))
         return [
             {"host_path": str(source), "container_path": str(target), "read_only": read_only}
             for source, target, read_only in mounts

@@ -18,7 +18,7 @@ def running_tenants(pods: Iterable[Pod], directories: SliceDirectories) -> dict[
         container_id: directories.path_of(pod.uid, name)
         for pod in pods
         for name, container_id in pod.running_containers.items()
-        if name in pod.grant
+        if name in pod.grant and (directories.path_of(pod.uid, name) / "limits").exists()
     }
 
 

@@ -14,6 +14,7 @@ from kubernetes.config.kube_config import load_kube_config
 
 from ..model.objects import Object
 
+NOT_FOUND = 404
 REQUEST_SECONDS = 20
 WATCH_SECONDS = 300
 _LARGEST_OBJECT = 4 << 20

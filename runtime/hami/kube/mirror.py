@@ -36,8 +36,24 @@ class Mirror(Generic[Item]):
         self._on_change = on_change
         self._on_remove = on_remove
         self._version = ""
+        self._reload_wanted = asyncio.Event()
 
     async def run(self) -> None:
+        while True:
+            self._reload_wanted.clear()
+            self._version = ""
+            async with asyncio.TaskGroup() as tasks:
+                following = tasks.create_task(self._keep_up())
+                await self._reload_wanted.wait()
+                following.cancel()
+
+    async def reload(self) -> None:
+        """Returns once the copy is at least as new as this call. The watch starts again, so nothing older follows."""
+        self.loaded.clear()
+        self._reload_wanted.set()
+        await self.loaded.wait()
+
+    async def _keep_up(self) -> None:
         while True:
             try:
                 if not self._version:
@@ -66,7 +82,8 @@ class Mirror(Generic[Item]):
             self._remove(uid)
         for uid, item in current.items():
             self._store(uid, item)
-        self.loaded.set()
+        if not self._reload_wanted.is_set():
+            self.loaded.set()
 
     async def _follow(self) -> None:
         async for event in self._client.watch(self._path, {**self._query, "resourceVersion": self._version}):

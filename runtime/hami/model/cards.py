@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .objects import Object, annotations_of
-from .quantity import parse_quantity
-from .requests import COUNT, WHOLE
+from .vocabulary import WHOLE
 
 REGISTER_ANNOTATION = "hami.io/node-nvidia-register"
+MOST_CARDS = 64
+_LARGEST_AMOUNT = 1 << 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,22 +20,8 @@ class Card:
     slots: int = 1
     cores: int = WHOLE
     healthy: bool = True
-
-
-@dataclass(frozen=True, slots=True)
-class GpuNode:
-    name: str
-    cards: tuple[Card, ...]
-    allocatable: int
-
-    @property
-    def has_other_plugin(self) -> bool:
-        """Our agent registers its cards before it offers them, so GPUs with no cards come from another plugin."""
-        return self.allocatable > 0 and not self.cards
-
-    @property
-    def offers_its_cards(self) -> bool:
-        return 0 < self.allocatable == sum(card.slots for card in self.cards if card.healthy)
+    numa: int = 0
+    mode: str = "hami-core"
 
 
 def encode_cards(cards: Iterable[Card]) -> str:
@@ -47,7 +33,8 @@ def encode_cards(cards: Iterable[Card]) -> str:
             "devmem": card.memory_mib,
             "devcore": card.cores,
             "type": card.model,
-            "mode": "hami-core",
+            "numa": card.numa,
+            "mode": card.mode,
             "health": card.healthy,
         }
         for card in cards
@@ -58,27 +45,28 @@ def encode_cards(cards: Iterable[Card]) -> str:
 def decode_cards(text: str) -> tuple[Card, ...]:
     """HAMi's format, in which a zero or false field may be left out."""
     try:
-        return tuple(
+        cards = tuple(
             Card(
                 uuid=str(entry["id"]),
-                index=int(entry.get("index", 0)),
+                index=_amount(entry.get("index", 0)),
                 model=str(entry.get("type", "")),
-                memory_mib=int(entry.get("devmem", 0)),
-                slots=int(entry.get("count", 0)),
-                cores=int(entry.get("devcore", 0)),
+                memory_mib=_amount(entry.get("devmem", 0)),
+                slots=_amount(entry.get("count", 0)),
+                cores=_amount(entry.get("devcore", 0)),
                 healthy=entry.get("health") is True,
+                numa=_amount(max(0, entry.get("numa", 0))),
+                mode=str(entry.get("mode", "hami-core")),
             )
             for entry in json.loads(text)
         )
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise ValueError(f"{REGISTER_ANNOTATION} is not a list of cards: {error!r}") from error
+    if not len({card.uuid for card in cards}) == len(cards) <= MOST_CARDS:
+        raise ValueError(f"{REGISTER_ANNOTATION} repeats a card, or lists more than {MOST_CARDS}")
+    return cards
 
 
-def read_node(node: Object) -> GpuNode:
-    name = node["metadata"]["name"]
-    try:
-        cards = decode_cards(annotations_of(node).get(REGISTER_ANNOTATION, "[]"))
-    except ValueError:
-        return GpuNode(name, cards=(), allocatable=0)
-    allocatable = node.get("status", {}).get("allocatable", {}).get(COUNT, 0)
-    return GpuNode(name, cards, int(parse_quantity(allocatable)))
+def _amount(value: int) -> int:
+    if not 0 <= value <= _LARGEST_AMOUNT:
+        raise ValueError(f"{value} is out of range")
+    return int(value)

@@ -3,20 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .cards import Card
+from .escapes import Escape, read_escape
+from .grants import Slice
 from .objects import Object
 from .quantity import parse_quantity
-
-COUNT = "nvidia.com/gpu"
-MEMORY = "nvidia.com/gpumem"
-MEMORY_PERCENTAGE = "nvidia.com/gpumem-percentage"
-CORES = "nvidia.com/gpucores"
-PRIORITY = "nvidia.com/priority"
-
-WHOLE = 100
-MIB = 1 << 20
-
-# Memory stops below 1Mi so that `1Gi` or `512Mi`, meant as bytes, cannot pass for a number of MiB.
-_LARGEST = {COUNT: 1024, MEMORY: MIB - 1, MEMORY_PERCENTAGE: WHOLE, CORES: WHOLE, PRIORITY: 255}
+from .vocabulary import MIB, STANDARD, WHOLE, Vocabulary
 
 
 class InvalidRequest(ValueError):
@@ -33,10 +25,13 @@ class Request:
     memory_percentage: int = WHOLE
     cores: int = 0
     priority: int = 1
-    runs_alone: bool = False  # An init container that ends before the next container starts.
+    escape: Escape | None = None
 
     def memory_on(self, card_mib: int) -> int:
         return self.memory_mib or card_mib * self.memory_percentage // WHOLE
+
+    def slice_of(self, card: Card) -> Slice:
+        return Slice(card.uuid, self.memory_on(card.memory_mib), self.cores)
 
     @property
     def wants_whole_cards(self) -> bool:
@@ -50,41 +45,68 @@ def containers_of(spec: Object) -> Iterator[tuple[str, int, Object]]:
             yield group, position, container
 
 
-def amounts_of(container: Object) -> dict[str, int]:
+def runs_alone(group: str, container: Object) -> bool:
+    """An init container ends before the next container starts, unless it is a sidecar."""
+    return group == "initContainers" and container.get("restartPolicy") != "Always"
+
+
+def resources_of(container: Object) -> dict[str, str]:
     resources = container.get("resources") or {}
-    written = {**(resources.get("requests") or {}), **(resources.get("limits") or {})}
-    return {name: _amount(container["name"], name, text) for name, text in written.items() if name in _LARGEST}
+    return {**(resources.get("requests") or {}), **(resources.get("limits") or {})}
 
 
-def read_requests(spec: Object) -> tuple[Request, ...]:
-    requests = (_read_request(group, container) for group, _, container in containers_of(spec))
-    return tuple(request for request in requests if request.count)
+def amounts_of(container: Object, words: Vocabulary) -> dict[str, int]:
+    written = resources_of(container).items()
+    return {name: _amount(container["name"], name, text, words) for name, text in written if name in words.largest}
 
 
-def _read_request(group: str, container: Object) -> Request:
-    amounts = amounts_of(container)
-    memory = amounts.get(MEMORY, 0)
-    percentage = amounts.get(MEMORY_PERCENTAGE) or WHOLE
-    implied_count = int(any(amounts.get(name) for name in (MEMORY, MEMORY_PERCENTAGE, CORES)))
+def read_requests(spec: Object, words: Vocabulary = STANDARD) -> tuple[Request, ...]:
+    requests = (_read_request(container, words) for _, _, container in containers_of(spec))
+    return tuple(request for request in requests if request)
+
+
+def _read_request(container: Object, words: Vocabulary) -> Request | None:
+    amounts = amounts_of(container, words)
+    memory, percentage = amounts.get(words.memory, 0), amounts.get(words.memory_percentage, 0)
+    count = amounts.get(words.count, words.default_count if memory or percentage or amounts.get(words.cores) else 0)
+    if not count:
+        if words.count not in amounts and (memory or percentage or amounts.get(words.cores)):
+            raise InvalidRequest(
+                f"container {container['name']} does not say how many cards it needs; add {words.count}"
+            )
+        return None
+    if not memory and not percentage:
+        memory = words.default_memory
+    percentage = percentage or WHOLE
     return Request(
         container=container["name"],
-        count=amounts.get(COUNT, implied_count),
-        memory_mib=memory,
+        count=count,
+        memory_mib=memory * words.memory_factor,
         memory_percentage=percentage,
-        cores=amounts.get(CORES, WHOLE if not memory and percentage == WHOLE else 0),
-        priority=amounts.get(PRIORITY, 1),
-        runs_alone=group == "initContainers" and container.get("restartPolicy") != "Always",
+        cores=amounts.get(words.cores, WHOLE if not memory and percentage == WHOLE else words.default_cores),
+        priority=amounts.get(words.priority, 1),
+        escape=read_escape(container),
     )
 
 
-def _amount(container: str, resource: str, text: str) -> int:
+def _amount(container: str, resource: str, text: str, words: Vocabulary) -> int:
     found = f"container {container} asks for {resource}: {text}"
     try:
         value = parse_quantity(text)
     except ValueError as error:
         raise InvalidRequest(f"{found}, which is not a number") from error
-    if 0 <= value <= _LARGEST[resource] and value == int(value):
+    largest = words.largest[resource]
+    if 0 <= value <= largest and value == int(value):
         return int(value)
-    if resource == MEMORY and MIB <= value <= _LARGEST[MEMORY] * MIB:
-        raise InvalidRequest(f"{found}, but the unit is already MiB; write {int(value / MIB)}")
-    raise InvalidRequest(f"{found}; write a whole number from 0 to {_LARGEST[resource]}")
+    if resource == words.memory and MIB <= value <= largest * MIB:
+        unit = "MiB" if words.memory_factor == 1 else f"{words.memory_factor} MiB"
+        raise InvalidRequest(
+            f"{found}, but the unit is already {unit}; write {-(-int(value) // (MIB * words.memory_factor))}"
+        )
+    if largest == WHOLE and value > WHOLE:
+        raise InvalidRequest(
+            f"{found}, but that is a percentage of each card; write 100, and more cards in {words.count}"
+        )
+    if largest == WHOLE and 0 < value < 1:
+        raise InvalidRequest(f"{found}, but that is a percentage; write {max(1, round(value * WHOLE))}")
+    raise InvalidRequest(f"{found}; write a whole number from 0 to {largest}")

@@ -1,74 +1,69 @@
-"""Choosing a pod's cards on one node."""
+"""Fitting a pod's containers, in order, on many nodes at once."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from ..model.cards import Card
-from ..model.grants import Grant, Slice
-from ..model.preferences import Preferences
-from ..model.reasons import Reason
-from ..model.requests import WHOLE, Request
-from .usage import IDLE, Usage, capacity_of, usage_of
+import numpy as np
 
-
-class DoesNotFit(Exception):
-    """The message goes into the pod's events."""
+from ..model.grants import Grant
+from ..model.pods import Pod
+from .choice import CardCost, choose
+from .step import Step
+from .table import Array, CardTable
+from .usage import CORES, MEMORY, SLOTS, Usage
 
 
-def fit(
-    requests: Sequence[Request],
-    preferences: Preferences,
-    cards: Sequence[Card],
-    used: Mapping[str, Usage],
-    card_policy: str,
-) -> Grant:
-    taken = {card.uuid: used.get(card.uuid, IDLE) for card in cards}
-    grant = {}
-    for request in requests:
-        slices = grant[request.container] = _choose(request, preferences, cards, taken, card_policy)
-        if not request.runs_alone:
-            for part in slices:
-                taken[part.uuid] = taken[part.uuid].plus(usage_of(part))
-    return grant
+@dataclass
+class Fit:
+    fits: Array  # By node.
+    steps: list[tuple[Step, Array]] = field(default_factory=list)  # Each with the nodes that reached it.
+    chosen: list[Array] = field(default_factory=list)
 
 
-def slice_for(request: Request, card: Card) -> Slice:
-    return Slice(card.uuid, request.memory_on(card.memory_mib), request.cores)
+@dataclass(frozen=True)
+class Fitter:
+    table: CardTable
+    pod: Pod
+    policies: tuple[str, ...]
+    headroom: Usage | None
+    pack_cost: CardCost | None = None
+
+    def on(self, rows: Array, used: Array | None = None, *, choose_all: bool = False) -> Fit:
+        """`used` asks what would fit if the nodes held that instead. A row may then appear more than once."""
+        capacity = self.table.capacity.take(rows, axis=1)
+        used = self.table.used.take(rows, axis=1) if used is None else used
+        left = None if self.headroom is None else np.repeat(np.array(self.headroom)[:, None], len(rows), axis=1)
+        fit = Fit(np.ones(len(rows), bool))
+        for request in self.pod.requests:
+            step = Step(request, self.pod.preferences, self.policies, self.table, rows, capacity, used, left)
+            fit.steps.append((step, fit.fits))
+            fit.fits = fit.fits & step.has_enough()
+            is_last = request is self.pod.requests[-1]
+            # Choosing costs more than fitting, and for the last container it decides nothing but a quota's total.
+            if not fit.fits.any() or (is_last and not choose_all and (left is None or request.count == 1)):
+                break
+            places, is_within_quota = choose(step, self.pack_cost if request is self.pod.requests[0] else None)
+            fit.fits = fit.fits & is_within_quota
+            fit.chosen.append(places)
+            if not is_last and not self.pod.containers[request.container]:
+                taken = _taken(step, places)
+                used = used + taken
+                left = None if left is None else left - taken.sum(axis=2)
+        return fit
+
+    def grant_on(self, row: int, used: Array | None = None) -> Grant | None:
+        fit = self.on(np.array([row]), used, choose_all=True)
+        if not fit.fits[0]:
+            return None
+        cards = self.table.nodes[row].cards
+        return {
+            request.container: tuple(request.slice_of(cards[place]) for place in sorted(places[0].tolist()))
+            for request, places in zip(self.pod.requests, fit.chosen, strict=True)
+        }
 
 
-def _choose(
-    request: Request, preferences: Preferences, cards: Sequence[Card], taken: Mapping[str, Usage], card_policy: str
-) -> tuple[Slice, ...]:
-    if request.count > len(cards):
-        raise DoesNotFit(Reason.TOO_FEW_CARDS)
-    refusals: Counter[Reason] = Counter()
-    usable = []
-    for card in cards:
-        if reason := _refusal(request, preferences, card, taken[card.uuid]):
-            refusals[reason] += 1
-        else:
-            usable.append(card)
-    if len(usable) < request.count:
-        raise DoesNotFit(", ".join(f"{count}/{len(cards)} {reason}" for reason, count in sorted(refusals.items())))
-    usable.sort(key=lambda card: taken[card.uuid].share_of(capacity_of(card)), reverse=card_policy == "binpack")
-    return tuple(slice_for(request, card) for card in usable[: request.count])
-
-
-def _refusal(request: Request, preferences: Preferences, card: Card, used: Usage) -> Reason | None:
-    if not card.healthy:
-        return Reason.UNHEALTHY
-    if not preferences.allows_model(card.model):
-        return Reason.WRONG_MODEL
-    if not preferences.allows_uuid(card.uuid):
-        return Reason.WRONG_UUID
-    if used.slots >= card.slots:
-        return Reason.NO_SLOT
-    if not 0 < request.memory_on(card.memory_mib) <= card.memory_mib - used.memory_mib:
-        return Reason.NO_MEMORY
-    if used.cores + request.cores > card.cores:
-        return Reason.NO_CORES
-    if request.cores == card.cores == WHOLE and used.slots:
-        return Reason.NOT_EXCLUSIVE
-    if used.cores >= card.cores:
-        return Reason.CORES_EXHAUSTED
-    return None
+def _taken(step: Step, places: Array) -> Array:
+    taken = np.zeros(step.used.shape, np.int64)
+    np.put_along_axis(taken[SLOTS], places, 1, axis=1)
+    taken[MEMORY] = taken[SLOTS] * step.memory
+    taken[CORES] = taken[SLOTS] * step.request.cores
+    return taken

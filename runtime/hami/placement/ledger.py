@@ -1,71 +1,75 @@
-"""Running totals per card, and the decisions that read them."""
+"""Who holds what: running totals per card and per namespace."""
 
-from functools import reduce
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
-from ..model.cards import GpuNode
 from ..model.grants import Grant
+from ..model.nodes import GpuNode
 from ..model.pods import Pod
-from ..model.reasons import Reason
-from .fit import DoesNotFit, fit
-from .usage import IDLE, Usage, capacity_of, charges
+from .quotas import Quotas
+from .table import CardTable
+from .usage import IDLE, Usage, card_charges, total_charge
+
+
+@dataclass(frozen=True, slots=True)
+class Tenant:
+    pod: Pod
+    node: str
+    grant: Grant
+    charges: Mapping[str, Usage]
+    total: Usage
 
 
 class Ledger:
-    def __init__(self, node_policy: str = "binpack", card_policy: str = "spread") -> None:
-        self._node_policy = node_policy
-        self._card_policy = card_policy
-        self._nodes: dict[str, GpuNode] = {}
-        self._used: dict[str, Usage] = {}
-        self._charges: dict[str, dict[str, Usage]] = {}
+    def __init__(self) -> None:
+        self.table = CardTable()
+        self.quotas = Quotas()
+        self.tenants: dict[str, Tenant] = {}
+        self.priorities: Counter[int] = Counter()  # Of the tenants that hold a slice.
+        self._by_node: dict[str, dict[str, Tenant]] = {}
 
     def set_node(self, node: GpuNode) -> None:
-        self._nodes[node.name] = node
+        self.table.set_node(node)
+        for tenant in self.tenants_on(node.name):
+            self.table.charge(node.name, tenant.charges, tenant.pod.host, 1)
 
     def remove_node(self, name: str) -> None:
-        self._nodes.pop(name, None)
+        self.table.remove_node(name)
 
-    def used(self, card_uuid: str) -> Usage:
-        return self._used.get(card_uuid, IDLE)
+    def tenants_on(self, node: str) -> Iterable[Tenant]:
+        return self._by_node.get(node, {}).values()
 
-    def holds(self, pod_uid: str) -> bool:
-        return pod_uid in self._charges
+    def used(self, node: str, card_uuid: str) -> Usage:
+        row = self.table.row_of(node)
+        return Usage(*self.table.used[:, row, self.table.places_of[card_uuid][row]].tolist())
 
-    def hold(self, pod: Pod, grant: Grant) -> None:
-        self.release(pod.uid)
-        charged = self._charges[pod.uid] = charges(pod.requests, grant)
-        for uuid, usage in charged.items():
-            self._used[uuid] = self.used(uuid).plus(usage)
+    def hold(self, pod: Pod, node: str, grant: Grant) -> None:
+        """Replaces whatever the pod held."""
+        tenant = Tenant(pod, node, grant, card_charges(pod, grant), total_charge(pod, grant))
+        before = self.tenants.get(pod.uid)
+        if before is None or _footprint(before) != _footprint(tenant):
+            self.release(pod.uid)
+            self._charge(tenant, 1)
+        self.tenants[pod.uid] = self._by_node.setdefault(node, {})[pod.uid] = tenant
 
-    def release(self, pod_uid: str) -> None:
-        for uuid, usage in self._charges.pop(pod_uid, {}).items():
-            self._used[uuid] = self._used[uuid].minus(usage)
-            if self._used[uuid] == IDLE:
-                del self._used[uuid]
+    def release(self, pod_uid: str) -> Tenant | None:
+        tenant = self.tenants.pop(pod_uid, None)
+        if tenant:
+            self._charge(tenant, -1)
+            del self._by_node[tenant.node][pod_uid]
+            if not self._by_node[tenant.node]:
+                del self._by_node[tenant.node]
+        return tenant
 
-    def place(self, pod: Pod, node_name: str) -> Grant:
-        """The grant that the pod would get there now; empty when the cards are not ours to give."""
-        if pod.problem:
-            raise DoesNotFit(pod.problem)
-        if not pod.requests:
-            return {}
-        node = self._nodes.get(node_name)
-        if node and node.cards:
-            policy = pod.preferences.card_policy or self._card_policy
-            return fit(pod.requests, pod.preferences, node.cards, self._used, policy)
-        if node and node.has_other_plugin and _any_plugin_can_serve(pod):
-            return {}
-        raise DoesNotFit(Reason.UNREGISTERED)
-
-    def preference(self, pod: Pod, node_name: str) -> float:
-        """Higher is better. Only the order among one pod's nodes means anything."""
-        node = self._nodes.get(node_name)
-        cards = node.cards if node else ()
-        used = reduce(Usage.plus, (self.used(card.uuid) for card in cards), IDLE)
-        load = used.share_of(reduce(Usage.plus, map(capacity_of, cards), IDLE))
-        return load if (pod.preferences.node_policy or self._node_policy) == "binpack" else -load
+    def _charge(self, tenant: Tenant, sign: int) -> None:
+        self.table.charge(tenant.node, tenant.charges, tenant.pod.host, sign)
+        if tenant.charges:
+            self.quotas.charge(tenant.pod, tenant.total if sign > 0 else IDLE.minus(tenant.total))
+            self.priorities[tenant.pod.priority] += sign
+            if not self.priorities[tenant.pod.priority]:
+                del self.priorities[tenant.pod.priority]
 
 
-def _any_plugin_can_serve(pod: Pod) -> bool:
-    wishes = pod.preferences
-    names_cards = wishes.models or wishes.not_models or wishes.uuids or wishes.not_uuids
-    return not names_cards and all(request.wants_whole_cards for request in pod.requests)
+def _footprint(tenant: Tenant) -> object:
+    return (tenant.node, tenant.charges, tenant.total, tenant.pod.host, tenant.pod.traits, tenant.pod.priority)

@@ -1,11 +1,13 @@
-"""How much of a card is taken."""
+"""How much a pod takes. The agent uses this too, so it needs no numpy."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..model.cards import Card
 from ..model.grants import Grant, Slice
-from ..model.requests import Request
+from ..model.pods import Pod
+
+SLOTS, MEMORY, CORES = range(3)
 
 
 class Usage(NamedTuple):
@@ -19,9 +21,6 @@ class Usage(NamedTuple):
     def minus(self, other: "Usage") -> "Usage":
         return Usage(self.slots - other.slots, self.memory_mib - other.memory_mib, self.cores - other.cores)
 
-    def share_of(self, capacity: "Usage") -> float:
-        return sum(used / total for used, total in zip(self, capacity, strict=True) if total)
-
     def exceeds(self, capacity: "Usage") -> bool:
         return any(used > total for used, total in zip(self, capacity, strict=True))
 
@@ -33,18 +32,25 @@ def capacity_of(card: Card) -> Usage:
     return Usage(card.slots, card.memory_mib, card.cores)
 
 
-def usage_of(part: Slice) -> Usage:
-    return Usage(1, part.memory_mib, part.cores)
-
-
-def charges(requests: Iterable[Request], grant: Grant) -> dict[str, Usage]:
+def card_charges(pod: Pod, grant: Grant) -> dict[str, Usage]:
     """The most that a pod's containers hold at one time, by card UUID."""
+    return _peaks(pod, grant, lambda part: part.uuid)
+
+
+def total_charge(pod: Pod, grant: Grant) -> Usage:
+    """The most that they hold at one time on all cards together, which is what quotas count."""
+    return _peaks(pod, grant, lambda _: "").get("", IDLE)
+
+
+def _peaks(pod: Pod, grant: Grant, account_of: Callable[[Slice], str]) -> dict[str, Usage]:
     lasting: dict[str, Usage] = {}
-    peak: dict[str, Usage] = {}
-    for request in requests:
-        for part in grant.get(request.container, ()):
-            held = lasting.get(part.uuid, IDLE).plus(usage_of(part))
-            peak[part.uuid] = Usage(*map(max, peak.get(part.uuid, IDLE), held))
-            if not request.runs_alone:
-                lasting[part.uuid] = held
-    return peak
+    peaks: dict[str, Usage] = {}
+    for container, is_alone in pod.containers.items():
+        if is_alone and pod.initialized:
+            continue
+        held = dict(lasting) if is_alone else lasting
+        for part in grant.get(container, ()):
+            account = account_of(part)
+            now = held[account] = held.get(account, IDLE).plus(Usage(1, part.memory_mib, part.cores))
+            peaks[account] = Usage(*map(max, peaks[account], now)) if account in peaks else now
+    return peaks

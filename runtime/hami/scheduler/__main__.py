@@ -2,64 +2,67 @@
 
 import argparse
 import asyncio
-import inspect
-import ssl
-from collections.abc import Callable
-from pathlib import Path
+import gc
+import json
+import socket
+from datetime import timedelta
 
-import msgspec
 from aiohttp import web
 
 from ..kube.client import connect
 from ..kube.service import run_until_terminated, serving
-from ..model.objects import Object
-from ..model.preferences import POLICIES
+from ..model.preferences import NODE_POLICIES, split_list
+from ..model.vocabulary import read_vocabulary
 from ..placement.ledger import Ledger
-from .admission import AdmissionSettings, review
+from ..placement.placer import Placer
+from .admission import Admission
 from .binder import Binder
+from .certificates import Certificates
 from .cluster import Cluster
-from .extender import filter_nodes, prioritize
-
-
-def json_route(path: str, answer: Callable[[Object], object]) -> web.RouteDef:
-    async def handle(request: web.Request) -> web.Response:
-        try:
-            body = msgspec.json.decode(await request.read(), type=dict)
-        except msgspec.DecodeError as error:
-            raise web.HTTPBadRequest(text=f"the body is not a JSON object: {error}") from error
-        result = answer(body)
-        if inspect.isawaitable(result):
-            result = await result
-        return web.Response(body=msgspec.json.encode(result), content_type="application/json")
-
-    return web.post(path, handle)
-
-
-async def _ok(_: web.Request) -> web.Response:
-    return web.Response(text="ok")
+from .extender import Extender
+from .leadership import Leadership
+from .metrics import render_metrics
+from .preemptor import Preemptor
+from .routes import HEALTH_ROUTES, extender_routes, webhook_routes
 
 
 async def serve(options: argparse.Namespace) -> None:
-    settings = AdmissionSettings(options.scheduler_name, options.runtime_class)
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(options.tls_directory / "tls.crt", options.tls_directory / "tls.key")
-    ledger = Ledger(options.node_policy, options.card_policy)
+    words, ledger = read_vocabulary(options.vocabulary), Ledger()
     async with connect() as client, asyncio.TaskGroup() as tasks:
-        cluster = Cluster(client, ledger, options.scheduler_name)
-        binder = Binder(client, cluster)
-        for worker in (cluster.pods, cluster.nodes, cluster.waiting, binder):
+        cluster = Cluster(
+            client, Placer(ledger, options.node_policy, options.card_policies), options.scheduler_name, words
+        )
+        if options.node_policy == "pack":
+            cluster.needs_all_pods.set()
+        binder, preemptor = Binder(cluster), Preemptor(cluster)
+        leadership = Leadership(client, options.namespace, socket.gethostname(), cluster.catch_up)
+        certificates = Certificates(client, options.namespace, timedelta(seconds=options.certificate_seconds) or None)
+        admission = Admission(
+            options.scheduler_name, options.runtime_class, words, ledger.quotas, cluster.trusted_namespaces
+        )
+        for worker in (cluster, cluster.events, binder, preemptor, certificates):
             tasks.create_task(worker.run())
+        tasks.create_task(cluster.waiting.run(cluster.reservations))
         await cluster.loaded()
-        extender = [
-            json_route("/filter", lambda body: filter_nodes(body, ledger, cluster.waiting)),
-            json_route("/prioritize", lambda body: prioritize(body, ledger)),
-            json_route("/bind", binder.bind),
-        ]
-        webhook = [json_route("/webhook", lambda body: review(body, settings)), web.get("/readyz", _ok)]
-        # The extender binds pods with our rights and asks for no credentials, so it stays on loopback.
+        await certificates.loaded.wait()
+        tasks.create_task(leadership.run())
+
+        async def metrics(_: web.Request) -> web.Response:
+            body = await render_metrics(
+                ledger if leadership.is_leading else None,
+                words,
+                with_legacy=options.legacy_metrics,
+                version=options.version,
+                certificate_expiry=certificates.expires.timestamp() if certificates.expires else 0,
+            )
+            return web.Response(body=body, content_type="text/plain", charset="utf-8")
+
+        extender = extender_routes(leadership, Extender(cluster, preemptor), preemptor, binder)
         async with (
+            # The extender binds pods with our rights and asks for no credentials, so it stays on loopback.
             serving(extender, options.extender_port, "127.0.0.1"),
-            serving(webhook, options.webhook_port, tls=tls),
+            serving(webhook_routes(admission), options.webhook_port, tls=certificates.context),
+            serving([web.get("/metrics", metrics), *HEALTH_ROUTES], options.metrics_port),
         ):
             await asyncio.Future()
 
@@ -67,12 +70,18 @@ async def serve(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m hami.scheduler", description=__doc__)
     parser.add_argument("--scheduler-name", required=True)
+    parser.add_argument("--namespace", required=True, help="of the Lease and the certificate's Secret")
+    parser.add_argument("--version", required=True, help="shown in the metrics")
+    parser.add_argument("--vocabulary", type=json.loads, required=True, help="the chart's resource names and defaults")
     parser.add_argument("--runtime-class", default="", help="given to GPU pods that name none")
-    parser.add_argument("--node-policy", choices=POLICIES, required=True)
-    parser.add_argument("--card-policy", choices=POLICIES, required=True)
-    parser.add_argument("--tls-directory", type=Path, required=True)
-    parser.add_argument("--webhook-port", type=int, required=True)
-    parser.add_argument("--extender-port", type=int, required=True)
+    parser.add_argument("--node-policy", choices=NODE_POLICIES, required=True)
+    parser.add_argument("--card-policies", type=split_list, required=True)
+    parser.add_argument("--certificate-seconds", type=int, required=True, help="0 when another program issues them")
+    parser.add_argument("--legacy-metrics", action="store_true")
+    for port in ("webhook", "extender", "metrics"):
+        parser.add_argument(f"--{port}-port", type=int, required=True)
+    # Decoding makes many short-lived containers, and a full collection walks every pod that we remember.
+    gc.set_threshold(50_000)
     run_until_terminated(serve(parser.parse_args()))
 
 

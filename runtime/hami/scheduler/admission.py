@@ -1,115 +1,141 @@
 """Validating and completing a pod as it is created."""
 
-import base64
-import json
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import PurePosixPath
 
-from ..model.grants import GRANT_ANNOTATION, HAMI_DEVICES_ANNOTATION, HAMI_NODE_ANNOTATION
+from ..model.grants import GRANT_ANNOTATION, WRITTEN_ANNOTATIONS, Slice
 from ..model.objects import Object, annotations_of
-from ..model.preferences import read_preferences
-from ..model.requests import COUNT, InvalidRequest, Request, amounts_of, containers_of, read_requests
+from ..model.pods import Pod, read_pod
+from ..model.requests import InvalidRequest, Request, amounts_of, containers_of
+from ..model.vocabulary import Vocabulary
+from ..placement.quotas import Quotas
+from ..placement.usage import total_charge
+from .advice import IGNORE_LABEL, advise
+from .patches import Edits, Step
+from .wording import quota_amounts
 
 VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES"
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_SHIM_PATHS = ("/etc/ld.so.preload", "/usr/local/vgpu")
 
 
 @dataclass(frozen=True)
-class AdmissionSettings:
+class Admission:
     scheduler_name: str
-    runtime_class: str = ""
+    runtime_class: str
+    words: Vocabulary
+    quotas: Quotas
+    trusted_namespaces: Container[str]
 
+    def review(self, admission_review: Object) -> Object:
+        request = admission_review["request"]
+        try:
+            response = self._edits_for(request["object"], request["namespace"]).as_response()
+        except InvalidRequest as error:
+            response = {"allowed": False, "status": {"code": 400, "message": str(error)}}
+        return {
+            "apiVersion": "admission.k8s.io/v1",
+            "kind": "AdmissionReview",
+            "response": {"uid": request["uid"], **response},
+        }
 
-@dataclass
-class _Edits:
-    patch: list[Object] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def set(self, *path: str | int, value: object) -> None:
-        self.patch.append({"op": "add", "path": _pointer(path), "value": value})
-
-    def remove(self, *path: str | int) -> None:
-        self.patch.append({"op": "remove", "path": _pointer(path)})
-
-
-def review(admission_review: Object, settings: AdmissionSettings) -> Object:
-    request = admission_review["request"]
-    response: dict[str, Any] = {"uid": request["uid"], "allowed": True}
-    try:
-        edits = _edits_for(request["object"], settings)
-    except InvalidRequest as error:
-        response.update(allowed=False, status={"code": 400, "message": str(error)})
-    else:
-        response["warnings"] = edits.warnings
-        if edits.patch:
-            response.update(patchType="JSONPatch", patch=base64.b64encode(json.dumps(edits.patch).encode()).decode())
-    return {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
-
-
-def _edits_for(pod: Object, settings: AdmissionSettings) -> _Edits:
-    spec, edits = pod["spec"], _Edits()
-    requests = {request.container: request for request in read_requests(spec)}
-    runtime_class = spec.get("runtimeClassName")
-    if requests:
-        _check_schedulable(pod)
-        if settings.runtime_class and not runtime_class:
-            runtime_class = settings.runtime_class
-            edits.set("spec", "runtimeClassName", value=runtime_class)
-    # Only our scheduler knows that no node advertises memory, cores or priority.
-    if any(any(amounts_of(container).values()) for _, _, container in containers_of(spec)):
-        edits.set("spec", "schedulerName", value=settings.scheduler_name)
-    # A manifest copied from a running pod carries that pod's grant.
-    for key in (GRANT_ANNOTATION, HAMI_DEVICES_ANNOTATION, HAMI_NODE_ANNOTATION):
-        if key in annotations_of(pod):
-            edits.remove("metadata", "annotations", key)
-    for group, position, container in containers_of(spec):
-        path = ("spec", group, position)
-        if container["name"] in requests:
-            _complete(container, requests[container["name"]], path, edits)
-        elif runtime_class and runtime_class == settings.runtime_class and not _administers_the_node(container):
-            _set_visible_devices(container, "void", path, edits)
-    return edits
-
-
-def _check_schedulable(pod: Object) -> None:
-    read_preferences(annotations_of(pod))
-    if node := pod["spec"].get("nodeName"):
-        raise InvalidRequest(
-            "pod has node assigned, so no scheduler would choose its cards; "
-            f"replace nodeName with nodeSelector: {{kubernetes.io/hostname: {node}}}"
+    def _edits_for(self, item: Object, namespace: str) -> Edits:
+        spec, annotations, edits = item["spec"], annotations_of(item), Edits()
+        own = {key: value for key, value in annotations.items() if key != GRANT_ANNOTATION}
+        pod = read_pod(
+            {"metadata": {**item["metadata"], "namespace": namespace, "annotations": own}, "spec": spec}, self.words
         )
+        is_trusted = namespace in self.trusted_namespaces
+        # A mirror pod only shows a static pod, which is running already.
+        if "kubernetes.io/config.mirror" in annotations or (is_trusted and pod.labels.get(IGNORE_LABEL) == "ignore"):
+            return edits
+        if pod.problem:
+            raise InvalidRequest(pod.problem)
+        self._check_quotas(pod)
+        edits.warnings += advise(item, pod, self.words, is_trusted=is_trusted)
+        if pod.requests and self.runtime_class and not spec.get("runtimeClassName"):
+            edits.set("spec", "runtimeClassName", value=self.runtime_class)
+        if pod.requests and pod.node:
+            _turn_node_name_into_affinity(spec, edits)
+        # Only our scheduler knows that no node advertises memory, cores or priority.
+        if any(any(amounts_of(container, self.words).values()) for _, _, container in containers_of(spec)):
+            edits.set("spec", "schedulerName", value=self.scheduler_name)
+        # A manifest copied from a running pod carries that pod's grant.
+        for key in WRITTEN_ANNOTATIONS:
+            if key in annotations:
+                edits.remove("metadata", "annotations", key)
+        requests = {request.container: request for request in pod.requests}
+        for group, position, container in containers_of(spec):
+            path = ("spec", group, position)
+            if request := requests.get(container["name"]):
+                _check_container(container, is_trusted)
+                self._complete(container, request, path, edits)
+            elif not _administers_the_node(container):
+                self._set_visible_devices(container, "void", path, edits)
+        return edits
+
+    def _check_quotas(self, pod: Pod) -> None:
+        """A percentage counts as nothing here, since its card is not known. The scheduler counts it."""
+        least = {one.container: (Slice("", one.memory_mib, one.cores),) * one.count for one in pod.requests}
+        needed = total_charge(pod, least)
+        for quota, left in self.quotas.left_for(pod):
+            if needed.exceeds(left):
+                asked, remaining = (quota_amounts(quota.hard, amounts, self.words) for amounts in (needed, left))
+                raise InvalidRequest(
+                    f"exceeding resource quota {quota.name}: over all of its cards the pod needs {asked}, and "
+                    f"{remaining} is left; ask for less or raise the quota"
+                )
+
+    def _complete(self, container: Object, request: Request, path: tuple[Step, ...], edits: Edits) -> None:
+        # The kubelet calls the device plugin for this resource alone.
+        if self.words.count not in amounts_of(container, self.words):
+            limits = container["resources"].get("limits", {})
+            edits.set(*path, "resources", "limits", value={**limits, self.words.count: str(request.count)})
+        self._set_visible_devices(container, None, path, edits)
+
+    def _set_visible_devices(self, container: Object, value: str | None, path: tuple[Step, ...], edits: Edits) -> None:
+        """The NVIDIA runtime gives a container the cards that this variable names, and CUDA images set it to `all`."""
+        written = container.get("env") or []
+        wanted = [] if value is None else [{"name": VISIBLE_DEVICES, "value": value}]
+        found = [entry for entry in written if entry["name"] == VISIBLE_DEVICES]
+        if found == wanted:
+            return
+        edits.set(*path, "env", value=[entry for entry in written if entry not in found] + wanted)
+        if any(entry.get("value") not in ("none", "void") for entry in found):
+            edits.warnings.append(
+                f"container {container['name']}: {VISIBLE_DEVICES} is ignored; ask for cards with {self.words.count}"
+            )
 
 
-def _complete(container: Object, request: Request, path: tuple[str | int, ...], edits: _Edits) -> None:
+def _check_container(container: Object, is_trusted: bool) -> None:
+    name = container["name"]
     if (container.get("securityContext") or {}).get("privileged"):
         raise InvalidRequest(
-            f"container {request.container} is privileged, so it would see every card; "
-            "remove privileged: true or the GPU request"
+            f"container {name} is privileged, so it would see every card; remove that or the GPU request"
         )
-    resources = container["resources"]
-    # The kubelet calls the device plugin for this resource alone.
-    if COUNT not in amounts_of(container):
-        edits.set(*path, "resources", "limits", value={**resources.get("limits", {}), COUNT: str(request.count)})
-    _set_visible_devices(container, None, path, edits)
+    for mount in () if is_trusted else container.get("volumeMounts") or ():
+        if any(PurePosixPath("/", mount["mountPath"]).is_relative_to(path) for path in _SHIM_PATHS):
+            raise InvalidRequest(
+                f"container {name} mounts {mount['mountPath']}, where its GPU limits are; use another path"
+            )
 
 
-def _set_visible_devices(container: Object, value: str | None, path: tuple[str | int, ...], edits: _Edits) -> None:
-    """The NVIDIA runtime gives a container the cards that this variable names, and CUDA images set it to `all`."""
-    written = container.get("env") or []
-    wanted = [] if value is None else [{"name": VISIBLE_DEVICES, "value": value}]
-    found = [entry for entry in written if entry["name"] == VISIBLE_DEVICES]
-    if found == wanted:
-        return
-    edits.set(*path, "env", value=[entry for entry in written if entry not in found] + wanted)
-    if any(entry.get("value") not in ("none", "void") for entry in found):
-        edits.warnings.append(
-            f"container {container['name']}: {VISIBLE_DEVICES} is ignored; ask for cards with {COUNT}"
-        )
+def _turn_node_name_into_affinity(spec: Object, edits: Edits) -> None:
+    """Only a scheduled pod gets a grant. With nodeName a pod passes NoSchedule taints, so it still does."""
+    affinity = dict(spec.get("affinity") or {})
+    node_affinity = dict(affinity.get("nodeAffinity") or {})
+    on_the_node = {"key": "metadata.name", "operator": "In", "values": [spec["nodeName"]]}
+    terms = (node_affinity.get(_REQUIRED) or {}).get("nodeSelectorTerms") or [{}]
+    terms = [{**term, "matchFields": [*(term.get("matchFields") or ()), on_the_node]} for term in terms]
+    affinity["nodeAffinity"] = {**node_affinity, _REQUIRED: {"nodeSelectorTerms": terms}}
+    edits.remove("spec", "nodeName")
+    edits.set("spec", "affinity", value=affinity)
+    edits.set(
+        "spec", "tolerations", value=[*(spec.get("tolerations") or ()), {"operator": "Exists", "effect": "NoSchedule"}]
+    )
 
 
 def _administers_the_node(container: Object) -> bool:
     context = container.get("securityContext") or {}
     return bool(context.get("privileged")) or "SYS_ADMIN" in (context.get("capabilities") or {}).get("add", ())
-
-
-def _pointer(path: tuple[str | int, ...]) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)

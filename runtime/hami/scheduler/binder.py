@@ -1,54 +1,43 @@
-"""kube-scheduler's bind call: choose the cards, reserve them, and write the grant with the Binding."""
+"""kube-scheduler's bind call: the grant is written with the Binding, in one request."""
 
 import asyncio
 import logging
 import time
-from dataclasses import dataclass
 
-from ..kube.client import REQUEST_SECONDS, ApiError, Client, pod_path
+from ..kube.client import NOT_FOUND, ApiError, pod_path
 from ..model.grants import grant_annotations
 from ..model.objects import Object
 from ..model.pods import Pod, read_pod
-from ..placement.fit import DoesNotFit
+from ..placement.placer import DoesNotFit
 from .cluster import Cluster
+from .reservations import Reservation, Stage
 
 log = logging.getLogger(__name__)
-
-# By then the API server has given up on a write that never answered.
-RESERVATION_SECONDS = REQUEST_SECONDS + 10
-_NOT_FOUND = 404
 
 
 class BindError(Exception):
     """kube-scheduler puts the message in the pod's events and schedules the pod again."""
 
 
-@dataclass(frozen=True)
-class _Reservation:
-    pod: Pod
-    node: str
-    expires: float
-
-
 class Binder:
-    def __init__(self, client: Client, cluster: Cluster) -> None:
-        self._client = client
+    def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._reservations: dict[str, _Reservation] = {}
+        self._reservations = cluster.reservations
 
     async def bind(self, arguments: Object) -> Object:
+        uid, node = arguments["PodUID"], arguments["Node"]
+        pod = Pod(uid, arguments["PodNamespace"], arguments["PodName"])
         try:
-            uid = arguments["PodUID"]
-            pod = self._cluster.pods.items.get(uid) or await self._fetch(
-                arguments["PodNamespace"], arguments["PodName"]
-            )
-            if pod is None or pod.uid != uid:
+            reservation = self._reservations.of(uid)
+            known = reservation.pod if reservation else self._cluster.pods.items.get(uid) or await self._fetch(pod)
+            if known is None:
                 raise BindError("the pod no longer exists")
-            await self._bind(pod, arguments["Node"])
-        except DoesNotFit as reason:
-            return {"Error": f"another pod took the room on {arguments['Node']} first: {reason}"}
+            await self._write(self._reserve(known, node))
         except (BindError, ApiError) as error:
+            self._cluster.events.warn(pod, "BindingFailed", str(error))
             return {"Error": str(error)}
+        if known.requests:
+            self._cluster.events.note(pod, "BindingSucceed", f"Successfully binding node [{node}] to {pod}")
         return {}
 
     async def run(self) -> None:
@@ -57,29 +46,35 @@ class Binder:
             await self.settle(time.monotonic())
 
     async def settle(self, now: float) -> None:
-        """Ends expired reservations. The watch accounts for a pod once it has seen it bound."""
-        for uid, reservation in list(self._reservations.items()):
-            if reservation.expires > now:
-                continue
-            if self._cluster.ledger.holds(uid) and not self._cluster.has_seen_bound(uid):
+        """Ends expired reservations, unless the pod turns out to be bound and only the watch is behind."""
+        for reservation in self._reservations.expired(now):
+            if reservation.stage is Stage.BINDING:
                 try:
-                    current = await self._fetch(reservation.pod.namespace, reservation.pod.name)
+                    current = await self._fetch(reservation.pod)
                 except ApiError as error:
                     log.warning("cannot tell whether %s was bound: %s", reservation.pod, error)
                     continue
-                if current and current.uid == uid and current.node and not current.finished:
+                if current and current.node and not current.finished:
                     continue
-            self._end(reservation)
+            self._reservations.withdraw(reservation)
 
-    async def _bind(self, pod: Pod, node: str) -> None:
-        ledger = self._cluster.ledger
-        # No await until the hold: binds overlap, and this is what keeps two of them from taking the same room.
-        if ledger.holds(pod.uid):
+    def _reserve(self, pod: Pod, node: str) -> Reservation:
+        """Never waits: binds overlap, and that is what keeps two of them from taking the same room."""
+        if self._reservations.may_be_bound(pod.uid):
             raise BindError("an earlier bind of this pod may have succeeded; waiting to learn its outcome")
-        grant = ledger.place(pod, node)
-        ledger.hold(pod, grant)
-        reservation = self._reservations[pod.uid] = _Reservation(pod, node, time.monotonic() + RESERVATION_SECONDS)
-        annotations = grant_annotations(grant, node, pod.container_names) if grant else {}
+        if earlier := self._reservations.of(pod.uid):
+            if (earlier.stage, earlier.node) == (Stage.CHOSEN, node):
+                return self._reservations.make(pod, node, earlier.grant, Stage.BINDING)
+            self._reservations.withdraw(earlier)
+        try:
+            return self._reservations.make(pod, node, self._cluster.placer.grant(pod, node), Stage.BINDING)
+        except DoesNotFit as reason:
+            raise BindError(f"another pod took the room on {node} first: {reason}") from reason
+
+    async def _write(self, reservation: Reservation) -> None:
+        pod, node, grant = reservation.pod, reservation.node, reservation.grant
+        trusted = pod.namespace in self._cluster.trusted_namespaces
+        annotations = grant_annotations(grant, node, pod.containers, trusted=trusted, now=time.time()) if grant else {}
         binding = {
             "apiVersion": "v1",
             "kind": "Binding",
@@ -87,24 +82,25 @@ class Binder:
             "target": {"kind": "Node", "name": node},
         }
         try:
-            await self._client.create(f"{pod_path(pod.namespace, pod.name)}/binding", binding)
+            await self._cluster.client.create(f"{pod_path(pod.namespace, pod.name)}/binding", binding)
         except ApiError as error:
             if error.was_refused:
-                self._end(reservation)
+                self._reservations.withdraw(reservation)
             raise
-        log.info("bound %s to %s: %s", pod, node, dict(grant))
+        if grant and "topology-aware" in self._cluster.placer.card_policies(pod):
+            self._warn_of_bad_links(pod, node)
 
-    def _end(self, reservation: _Reservation) -> None:
-        uid = reservation.pod.uid
-        if self._reservations.get(uid) is reservation:
-            del self._reservations[uid]
-            if not self._cluster.has_seen_bound(uid):
-                self._cluster.release(reservation.pod, reservation.node)
+    def _warn_of_bad_links(self, pod: Pod, node: str) -> None:
+        table = self._cluster.ledger.table
+        if table.nodes[table.row_of(node)].links()[1]:
+            message = f"some cards on {node} disagree about their link, which counts as none; check nvidia-smi topo -m"
+            self._cluster.events.warn(pod, "AsymmetricGPUP2PLink", message)
 
-    async def _fetch(self, namespace: str, name: str) -> Pod | None:
+    async def _fetch(self, pod: Pod) -> Pod | None:
         try:
-            return read_pod(await self._client.get(pod_path(namespace, name)))
+            current = read_pod(await self._cluster.client.get(pod_path(pod.namespace, pod.name)), self._cluster.words)
         except ApiError as error:
-            if error.status == _NOT_FOUND:
+            if error.status == NOT_FOUND:
                 return None
             raise
+        return current if current.uid == pod.uid else None

@@ -4,58 +4,91 @@ import asyncio
 import logging
 import time
 
+import numpy as np
+
 from ..kube.client import ApiError, Client, pod_path
 from ..model.pods import Pod
-from ..placement.fit import DoesNotFit
-from ..placement.ledger import Ledger
+from ..placement.placer import Placer
+from ..placement.table import Array
+from .reservations import Reservations
 
 log = logging.getLogger(__name__)
 
 WAKE_ANNOTATION = "hami.io/room-freed-at"
-_HEAD_START_SECONDS = 2
+_ROUND_SECONDS = 1
 
 
 class WaitingPods:
-    """kube-scheduler retries when a pod ends, but may ask before our watch has heard of it, and then waits minutes.
+    """kube-scheduler knows nothing of cards, quotas or reservations, and may retry before our watch has seen a pod end.
 
-    Any change to a waiting pod brings another try.
+    It would then wait minutes. Any change to a waiting pod brings another try.
     """
 
-    def __init__(self, client: Client, ledger: Ledger) -> None:
+    def __init__(self, client: Client, placer: Placer) -> None:
         self._client = client
-        self._ledger = ledger
-        self._pods: dict[str, Pod] = {}
-        self._changed_nodes: set[str] = set()
+        self._placer = placer
+        self._pods: dict[str, tuple[Pod, Array]] = {}
+        self._room_may_have_grown = False
+        self._may_preempt_again = False
 
-    def add(self, pod: Pod) -> None:
-        self._pods[pod.uid] = pod
+    def __contains__(self, pod: Pod) -> bool:
+        return pod.uid in self._pods
+
+    def add(self, pod: Pod, candidate_rows: Array) -> None:
+        self._pods[pod.uid] = (pod, candidate_rows.astype(np.int32))
 
     def discard(self, pod: Pod) -> None:
         self._pods.pop(pod.uid, None)
 
-    def room_may_have_grown(self, node: str) -> None:
-        self._changed_nodes.add(node)
+    def room_may_have_grown(self) -> None:
+        self._room_may_have_grown = True
 
-    async def run(self) -> None:
+    def budget_allows_more(self) -> None:
+        self._room_may_have_grown = self._may_preempt_again = True
+
+    async def run(self, reservations: Reservations) -> None:
         while True:
-            nodes, self._changed_nodes = self._changed_nodes, set()
-            # kube-scheduler's own retry usually works, and then no write is needed.
-            await asyncio.sleep(_HEAD_START_SECONDS)
-            await self.wake(nodes)
+            await asyncio.sleep(_ROUND_SECONDS)
+            await self.wake(reservations)
 
-    async def wake(self, nodes: set[str]) -> None:
-        for pod in list(self._pods.values()):
-            if any(self._fits(pod, node) for node in nodes):
-                self.discard(pod)
-                change = {"metadata": {"uid": pod.uid, "annotations": {WAKE_ANNOTATION: str(int(time.time()))}}}
-                try:
-                    await self._client.patch(f"{pod_path(pod.namespace, pod.name)}/status", change)
-                except ApiError as error:
-                    log.warning("cannot wake %s: %s", pod, error)
+    async def wake(self, reservations: Reservations) -> None:
+        if not self._room_may_have_grown:
+            return
+        hopeful = self._hopeful(reservations)
+        # If a woken pod does not take its room after all, the next round offers it to others.
+        self._room_may_have_grown, self._may_preempt_again = bool(hopeful), False
+        for pod in hopeful:
+            entry = self._pods.pop(pod.uid, None)
+            if entry is None:
+                continue
+            change = {"metadata": {"uid": pod.uid, "annotations": {WAKE_ANNOTATION: f"{time.time():.1f}"}}}
+            try:
+                await self._client.patch(f"{pod_path(pod.namespace, pod.name)}/status", change)
+            except ApiError as error:
+                log.info("cannot wake %s: %s", pod, error)
+                if not error.was_refused:
+                    self._pods.setdefault(pod.uid, entry)
 
-    def _fits(self, pod: Pod, node: str) -> bool:
-        try:
-            self._ledger.place(pod, node)
-        except DoesNotFit:
-            return False
-        return True
+    def _hopeful(self, reservations: Reservations) -> list[Pod]:
+        """Only as many as fit together, so that one freed slice does not wake a thousand pods."""
+        ledger = self._placer.ledger
+        hopeful, pretended, hopeless = [], [], set[object]()
+        lowest = min(ledger.priorities, default=0)
+        for pod, rows in sorted(self._pods.values(), key=lambda entry: -entry[0].priority):
+            shape = (pod.namespace, pod.traits, pod.requests, pod.preferences, np.sort(rows).tobytes())
+            if reservation := reservations.of(pod.uid):
+                if not reservations.is_being_vacated(reservation):
+                    hopeful.append(pod)
+            elif self._may_preempt_again and pod.may_preempt and pod.priority > lowest:
+                hopeful.append(pod)
+            elif shape not in hopeless and pod.uid not in ledger.tenants:
+                ranking = self._placer.rank(pod, rows)
+                if not len(ranking.fitting):
+                    hopeless.add(shape)
+                    continue
+                node = ledger.table.nodes[rows[ranking.best()]].name
+                ledger.hold(pod, node, self._placer.grant(pod, node))
+                pretended.append(pod)
+        for pod in pretended:
+            ledger.release(pod.uid)
+        return hopeful + pretended

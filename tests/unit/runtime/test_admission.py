@@ -5,16 +5,21 @@ from copy import deepcopy
 import pytest
 
 from hami.model.grants import Slice
-from hami.scheduler.admission import AdmissionSettings, review
-from tests.support.objects import container, pod
+from hami.model.quotas import read_quota
+from hami.model.vocabulary import STANDARD
+from hami.placement.quotas import Quotas
+from hami.scheduler.admission import Admission
+from tests.support.objects import container, pod, quota
 
-SETTINGS = AdmissionSettings("hami-scheduler", "nvidia")
 SEES_ALL = {"env": [{"name": "A", "value": "1"}, {"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]}
 HIDDEN = {"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}
 
 
-def answer(item):
-    return review({"request": {"uid": "u", "object": item}}, SETTINGS)["response"]
+def answer(item, trusted=(), quotas=()):
+    admission = Admission("hami-scheduler", "nvidia", STANDARD, Quotas(), trusted)
+    for one in quotas:
+        admission.quotas.set(read_quota(one))
+    return admission.review({"request": {"uid": "u", "namespace": "team", "object": item}})["response"]
 
 
 def admitted(item):
@@ -42,8 +47,9 @@ def test_a_pods_own_runtime_class_stays():
     assert admitted(pod("p", container(gpu=1), runtimeClassName="mine"))["spec"]["runtimeClassName"] == "mine"
 
 
-def test_a_pod_that_asks_for_zero_cards_is_left_alone():
-    assert "patch" not in answer(pod("p", container(gpu=0)))
+def test_a_pod_that_asks_for_zero_cards_sees_none_and_keeps_its_scheduler():
+    spec = admitted(pod("p", container(gpu=0)))["spec"]
+    assert (spec["containers"][0]["env"], "schedulerName" in spec) == ([HIDDEN], False)
 
 
 def test_the_environment_cannot_widen_what_a_container_sees():
@@ -75,13 +81,62 @@ def test_a_copied_grant_is_removed():
     ("item", "advice"),
     [
         (pod("p", container(gpumem="16Gi")), "write 16384"),
-        (pod("p", container(gpu=1), nodeName="n1"), "nodeSelector: {kubernetes.io/hostname: n1}"),
+        (pod("p", container(gpu=1, extra={"volumeMounts": [{"mountPath": "/usr/local/vgpu/limits"}]})), "another path"),
         (pod("p", container(gpu=1, extra={"securityContext": {"privileged": True}})), "container main is privileged"),
         (pod("p", container(gpu=1), annotations={"nvidia.com/vgpu-mode": "mig"}), "mig is not supported"),
-        (pod("p", container(gpu=1), annotations={"hami.io/gpu-scheduler-policy": "numa"}), "write binpack or spread"),
+        (pod("p", container(gpu=1), annotations={"hami.io/device-scoring-weights": "slot=1"}), "write slot=1,core=1"),
     ],
 )
 def test_denials_say_what_to_do(item, advice):
     response = answer(item)
     assert not response["allowed"]
     assert advice in response["status"]["message"]
+
+
+def test_a_node_name_becomes_an_affinity_within_the_pods_own():
+    zones = [{"matchExpressions": [{"key": "zone", "operator": "In", "values": [zone]}]} for zone in "ab"]
+    required = "requiredDuringSchedulingIgnoredDuringExecution"
+    affinity = {"nodeAffinity": {required: {"nodeSelectorTerms": zones}}, "podAffinity": {}}
+    spec = admitted(pod("p", container(gpu=1), nodeName="n1", affinity=affinity))["spec"]
+    on_n1 = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["n1"]}]}
+    assert spec["affinity"]["nodeAffinity"][required]["nodeSelectorTerms"] == [zone | on_n1 for zone in zones]
+    assert spec["tolerations"] == [{"operator": "Exists", "effect": "NoSchedule"}]
+    assert ("nodeName" in spec, "podAffinity" in spec["affinity"]) == (False, True)
+
+
+def test_a_quota_counts_every_card_at_admission():
+    quotas = [quota("small", gpumem=4096)]
+    assert answer(pod("p", container(gpu=2, gpumem=2048)), quotas=quotas)["allowed"]
+    message = answer(pod("p", container(gpu=3, gpumem=2048)), quotas=quotas)["status"]["message"]
+    assert message.startswith("exceeding resource quota small")
+    assert "needs nvidia.com/gpumem: 6144, and nvidia.com/gpumem: 4096 is left" in message
+
+
+NO_CONTROL = {"env": [{"name": "CUDA_DISABLE_CONTROL", "value": "true"}]}
+
+
+@pytest.mark.parametrize(
+    ("item", "warning"),
+    [
+        (
+            pod("p", container(gpu=1), annotations={"nvidia.com/use-gputypes": "T4"}),
+            "did you mean nvidia.com/use-gputype?",
+        ),
+        (pod("p", container(gpu=1), annotations={"nvidia.com/gpumem": "3000"}), "belongs in a container's resources"),
+        (pod("p", container(gpu=1), annotations={"hami.io/node-scheduler-policy": "Spread"}), "counts as binpack"),
+        (pod("p", container(gpu=1), labels={"nvidia.com/use-gputype": "T4"}), "make it an annotation"),
+        (pod("p", container(gpu=1, gpu_mem=3000)), "did you mean nvidia.com/gpumem?"),
+        (pod("p", container(gpumem=300)), "may not hold a CUDA context"),
+        (pod("p", container(gpumem=3000, extra=NO_CONTROL)), "CUDA_DISABLE_CONTROL raises no limit unless"),
+        (pod("p", container(gpu=1), labels={"hami.io/webhook": "ignore"}), "does nothing unless"),
+    ],
+)
+def test_what_would_silently_do_nothing_gets_a_warning(item, warning):
+    (given,) = answer(item)["warnings"]
+    assert warning in given
+    assert admitted(item)["spec"]["schedulerName"] == "hami-scheduler"
+
+
+def test_a_trusted_namespace_may_opt_out():
+    assert answer(pod("p", container(gpumem=3000, extra=NO_CONTROL)), trusted={"team"})["warnings"] == []
+    assert "patch" not in answer(pod("p", container(gpu=1), labels={"hami.io/webhook": "ignore"}), trusted={"team"})

@@ -11,7 +11,7 @@ from hami.agent.kubelet import Kubelet, KubeletError
 from hami.agent.matching import Refused
 from hami.agent.slices import SliceDirectories
 from hami.kube.mirror import Mirror
-from hami.model.grants import Slice
+from hami.model.grants import Slice, grant_annotations
 from hami.model.pods import read_pod
 from tests.support.api import FakeApi
 from tests.support.objects import A100, T4, container, pod
@@ -23,7 +23,7 @@ class Node:
     def __init__(self, root):
         (root / "shim.so").write_bytes(b"first build")
         self.api, self.admitted, self.entries = FakeApi(), set(), []
-        self.kubelet = Kubelet(root, root)
+        self.kubelet = Kubelet(root, root, "nvidia.com/gpu")
         self.kubelet.admitted_pods = self._admitted_pods
         self.checkpoint = root / "kubelet_internal_checkpoint"
         self.directories = SliceDirectories(root / "vgpu", root / "shim.so", "default")
@@ -34,7 +34,7 @@ class Node:
         return self.admitted
 
     def add(self, item, *, admitted=True, watched=True):
-        self.api.objects[item["metadata"]["name"]] = item
+        self.api.store(item)
         if watched:
             self.pods.items[item["metadata"]["uid"]] = read_pod(item)
         if admitted:
@@ -48,7 +48,9 @@ class Node:
         entry |= {"DeviceIDs": {"-1": ids}, "AllocResp": base64.b64encode(allocation.SerializeToString()).decode()}
         self.entries.append(entry)
         self.checkpoint.write_text(json.dumps({"Data": {"PodDeviceEntries": self.entries}}))
-        return read_limits(Path(allocation.mounts[0].host_path)).cards[0].memory_bytes >> 20
+        self.mounted = [mount.container_path for mount in allocation.mounts]
+        self.directory = Path(allocation.mounts[0].host_path)
+        return (self.directory / "limits").exists() and read_limits(self.directory).cards[0].memory_bytes >> 20
 
     def confirm(self, ids=("slot-0",)):
         asyncio.run(self.allocator.confirm(ids))
@@ -129,6 +131,27 @@ def test_a_grant_that_overcommits_the_card_is_refused(node):
     node.add(granted("b", 10000))
     with pytest.raises(Refused, match="overcommit"):
         node.allocate("b", ids=["slot-1"])
+
+
+@pytest.mark.parametrize(
+    ("variable", "trusted", "is_whole", "expected"),
+    [
+        ("CUDA_DISABLE_CONTROL=true", False, False, (True, 1000, "default")),
+        ("CUDA_DISABLE_CONTROL=true", True, False, (False, 1000, "default")),
+        ("CUDA_DISABLE_CONTROL=true", False, True, (False, 15360, "default")),
+        ("CUDA_DEVICE_MEMORY_LIMIT_0=9g", False, False, (True, 1000, "default")),
+        ("CUDA_DEVICE_MEMORY_LIMIT_0=9g", True, False, (True, False, False)),
+        ("GPU_CORE_UTILIZATION_POLICY=disable", False, False, (True, 1000, "default")),
+        ("GPU_CORE_UTILIZATION_POLICY=disable", True, False, (True, 1000, "disable")),
+    ],
+)
+def test_only_a_trusted_pod_lifts_the_limits_of_a_slice(node, variable, trusted, is_whole, expected):
+    env = {"env": [dict(zip(("name", "value"), variable.split("="), strict=True))]}
+    grant = {"main": (Slice(T4.uuid, 15360, 100) if is_whole else Slice(T4.uuid, 1000, 0),)}
+    asking = container(gpu=1, extra=env) if is_whole else container(gpumem=1000, extra=env)
+    node.add(pod("p", asking, annotations=grant_annotations(grant, "n1", (), trusted=trusted)))
+    limit = node.allocate("p")
+    assert ("/etc/ld.so.preload" in node.mounted, limit, limit and read_limits(node.directory).policy) == expected
 
 
 def test_a_wrong_match_starts_nothing_and_fails_the_pod(node):

@@ -1,9 +1,11 @@
 import pytest
 
-from hami.model.cards import REGISTER_ANNOTATION, decode_cards, encode_cards, read_node
+from hami.model.cards import REGISTER_ANNOTATION, decode_cards, encode_cards
 from hami.model.grants import GRANT_ANNOTATION, HAMI_DEVICES_ANNOTATION, Slice, decode_grant, grant_annotations
+from hami.model.nodes import read_node
 from hami.model.pods import read_pod
 from hami.model.requests import InvalidRequest, read_requests
+from hami.model.vocabulary import Vocabulary
 from tests.support.objects import A100, T4, container, node, pod
 
 
@@ -37,8 +39,9 @@ def test_containers_without_cards_have_no_request(amounts):
         ({"gpumem": "16Gi"}, "write 16384"),
         ({"gpumem": "512Mi"}, "write 512"),
         ({"gpumem": "1Mi"}, "write 1"),
-        ({"gpucores": 150}, "from 0 to 100"),
-        ({"gpumem_percentage": 101}, "from 0 to 100"),
+        ({"gpucores": 150}, "write 100, and more cards in nvidia.com/gpu"),
+        ({"gpucores": "500m"}, "write 50"),
+        ({"gpumem_percentage": 101}, "write 100, and more cards in nvidia.com/gpu"),
         ({"gpu": "500m"}, "whole number"),
         ({"gpumem": -1}, "whole number"),
         ({"gpumem": "lots"}, "not a number"),
@@ -49,16 +52,33 @@ def test_bad_amounts_say_what_to_write(amounts, advice):
         read_requests({"containers": [container(**amounts)]})
 
 
+def test_a_site_can_rename_resources_and_change_defaults():
+    words = Vocabulary(
+        count="x.io/gpu", memory="x.io/mem", default_count=2, default_memory=3, default_cores=20, memory_factor=1024
+    )
+
+    def read(**limits):
+        resources = {"limits": {f"x.io/{name}": amount for name, amount in limits.items()}}
+        (request,) = read_requests({"containers": [{"name": "c", "resources": resources}, container(gpu=1)]}, words)
+        return request.count, request.memory_mib, request.cores
+
+    assert (read(mem="4"), read(gpu="1")) == ((2, 4096, 20), (1, 3072, 20))
+    with pytest.raises(InvalidRequest, match=r"write 16$"):
+        read(mem="16Gi")
+    with pytest.raises(InvalidRequest, match=r"add nvidia\.com/gpu"):
+        read_requests({"containers": [container(gpumem=1)]}, Vocabulary(default_count=0))
+
+
 def test_a_grant_is_written_in_our_format_and_hamis():
     grant = {"main": (Slice("GPU-aa", 3000, 30), Slice("GPU-bb", 3000, 30))}
     annotations = grant_annotations(grant, "n1", ["init", "main"])
-    assert decode_grant(annotations[GRANT_ANNOTATION]) == grant
+    assert decode_grant(annotations[GRANT_ANNOTATION]) == (grant, False)
     assert annotations[HAMI_DEVICES_ANNOTATION] == ";GPU-aa,NVIDIA,3000,30:GPU-bb,NVIDIA,3000,30:;"
 
 
 def test_format_version_1_of_a_grant_opens():
     stored = '{"version":1,"containers":{"main":[{"uuid":"GPU-aa","memoryMiB":1024,"cores":25}]}}'
-    assert decode_grant(stored) == {"main": (Slice("GPU-aa", 1024, 25),)}
+    assert decode_grant(stored) == ({"main": (Slice("GPU-aa", 1024, 25),)}, False)
 
 
 @pytest.mark.parametrize(

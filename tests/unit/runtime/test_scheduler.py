@@ -1,122 +1,161 @@
 import asyncio
-import math
-from types import SimpleNamespace
+
+import pytest
 
 from hami.kube.client import ApiError
-from hami.model.grants import GRANT_ANNOTATION, Slice, decode_grant
-from hami.placement.ledger import Ledger
-from hami.scheduler.binder import Binder
-from hami.scheduler.cluster import Cluster
-from hami.scheduler.extender import filter_nodes, prioritize
-from tests.support.api import FakeApi
-from tests.support.objects import A100, T4, container, node, pod
+from hami.model.grants import Slice
+from hami.model.pods import read_pod
+from tests.support.objects import A100, PREFERRING, T4, cards, container, node, pod, quota
 
 
-def with_scheduler(test):
-    """Two nodes, and three pending pods of which the T4 on n1 holds two."""
-
-    async def run():
-        api = FakeApi(node("n1", T4), node("n2", A100), *(pod(name, container(gpumem=7000)) for name in "abc"))
-        cluster = Cluster(api, Ledger(), "hami-scheduler")
-        watches = [asyncio.create_task(mirror.run()) for mirror in (cluster.pods, cluster.nodes)]
-        await cluster.loaded()
-        binder = Binder(api, cluster)
-
-        def bind(name):
-            return binder.bind({"PodName": name, "PodNamespace": "team", "PodUID": f"uid-{name}", "Node": "n1"})
-
-        def used():
-            return cluster.ledger.used(T4.uuid).memory_mib
-
-        await test(SimpleNamespace(api=api, cluster=cluster, binder=binder, bind=bind, used=used))
-        assert not any(watch.done() for watch in watches)
-
-    return lambda: asyncio.run(run())
+@pytest.fixture
+def site(site_of):
+    """The T4 on n1 holds two of the three pending pods."""
+    return site_of(node("n1", T4), node("n2", A100), *(pod(name, container(gpumem=7000)) for name in "abc"))
 
 
-@with_scheduler
-async def test_overlapping_binds_never_take_the_same_room(site):
-    answers = await asyncio.gather(*map(site.bind, "abc"))
-    assert answers[:2] == [{}, {}]
-    assert "CardInsufficientMemory" in answers[2]["Error"]
-    grants = [decode_grant(binding["metadata"]["annotations"][GRANT_ANNOTATION]) for binding in site.api.bindings]
-    assert grants == [{"main": (Slice(T4.uuid, 7000, 0),)}] * 2
-    assert site.api.patches == []
+def used(site):
+    return site.ledger.used("n1", T4.uuid).memory_mib
 
 
-@with_scheduler
-async def test_a_refused_bind_frees_the_room_at_once(site):
-    site.api.bind_error, site.api.bind_lands = ApiError(409, "conflict"), False
-    assert await site.bind("a") == {"Error": "conflict"}
-    assert site.used() == 0
+def test_a_burst_is_spread_before_any_bind_arrives_and_costs_one_write_a_pod(site):
+    chosen = [site.filter(name)["NodeNames"] for name in "abc"]
+    assert chosen == [["n1"], ["n1"], ["n2"]]
+    assert [site.bind(name, nodes[0]) for name, nodes in zip("abc", chosen, strict=True)] == [{}] * 3
+    assert read_pod(site.api.objects["a"]).grant == {"main": (Slice(T4.uuid, 7000, 0),)}
+    assert (len(site.api.bindings), site.api.patches) == (3, [])
+    assert [event[1:] for event in site.events() if event[0] == "b"] == [
+        ("FilteringSucceed", "find fit node(n1), 0 nodes not fit, 2 nodes fit(n1:5.56)"),
+        ("BindingSucceed", "Successfully binding node [n1] to team/b"),
+    ]
 
 
-@with_scheduler
-async def test_an_unanswered_bind_holds_the_room_until_it_is_known_to_have_failed(site):
-    site.api.bind_error, site.api.bind_lands = ApiError(0, "timeout"), False
-    await site.bind("a")
-    assert "earlier bind" in (await site.bind("a"))["Error"]
-    await site.binder.settle(now=0)
-    assert site.used() == 7000
-    await site.binder.settle(now=math.inf)
-    assert site.used() == 0
+def test_overlapping_binds_never_take_the_same_room(site):
+    async def together():
+        return await asyncio.gather(*(site.binding(name, "n1") for name in "abc"))
+
+    *fitting, last = site.run(together())
+    assert fitting == [{}, {}]
+    assert "CardInsufficientMemory" in last["Error"]
+    assert site.events()[0][:2] == ("c", "BindingFailed")
 
 
-@with_scheduler
-async def test_an_unanswered_bind_that_landed_is_counted_once(site):
-    site.api.bind_error = ApiError(0, "timeout")
-    await site.bind("a")
-    await site.binder.settle(now=math.inf)
-    assert site.used() == 7000
-    await site.api.announce("MODIFIED", site.api.objects["a"])
-    await site.binder.settle(now=math.inf)
-    assert site.used() == 7000
+def test_a_choice_that_is_never_bound_expires_and_is_counted_once_meanwhile(site):
+    site.filter("a")
+    site.filter("a")
+    assert used(site) == 7000
+    site.expire_reservations()
+    assert used(site) == 0
 
 
-@with_scheduler
-async def test_a_pod_that_the_watch_never_saw_does_not_leak(site):
-    site.api.objects["brief"] = pod("brief", container(gpumem=1000))
-    assert await site.bind("brief") == {}
-    del site.api.objects["brief"]
-    await site.binder.settle(now=math.inf)
-    assert site.used() == 0
+def test_a_refused_bind_frees_the_room_at_once(site):
+    site.api.write_error, site.api.write_lands = ApiError(409, "conflict"), False
+    assert site.bind("a", "n1") == {"Error": "conflict"}
+    assert used(site) == 0
 
 
-@with_scheduler
-async def test_a_pod_recreated_under_its_name_is_not_bound_for_the_old_one(site):
-    site.api.objects["new"] = pod("new", container(gpumem=1000))
-    site.api.objects["new"]["metadata"]["uid"] = "another"
-    assert await site.bind("new") == {"Error": "the pod no longer exists"}
+@pytest.mark.parametrize(("lands", "finally_used"), [(False, 0), (True, 7000)])
+def test_an_unanswered_bind_holds_the_room_until_its_outcome_is_known(site, lands, finally_used):
+    site.api.write_error, site.api.write_lands = ApiError(0, "timeout"), lands
+    site.bind("a", "n1")
+    assert "earlier bind" in site.bind("a", "n2")["Error"]
+    assert "earlier bind" in site.filter("a")["Error"]
+    assert used(site) == 7000
+    site.expire_reservations()
+    assert used(site) == finally_used
+    site.deliver()
+    assert used(site) == finally_used
 
 
-@with_scheduler
-async def test_changes_missed_during_a_watch_gap_are_caught_up(site):
-    await site.bind("a")
-    await site.api.announce("MODIFIED", site.api.objects.pop("a"))
-    grant = {"main": (Slice(T4.uuid, 500, 0),)}
-    site.api.objects["d"] = pod("d", container(gpumem=500), grant=grant, nodeName="n1")
-    await site.api.expire_watch()
-    assert site.used() == 500
+def test_a_pod_recreated_under_its_name_is_not_bound_for_the_old_one(site):
+    again = pod("new", container(gpumem=1000))
+    again["metadata"]["uid"] = "another"
+    site.api.store(again)
+    assert site.bind("new", "n1") == {"Error": "the pod no longer exists"}
 
 
-@with_scheduler
-async def test_a_waiting_pod_is_woken_only_when_it_fits(site):
-    await asyncio.gather(*map(site.bind, "ab"))
-    cluster = site.cluster
-    answer = filter_nodes({"Pod": site.api.objects["c"], "NodeNames": ["n1"]}, cluster.ledger, cluster.waiting)
-    assert answer == {"NodeNames": [], "FailedNodes": {"n1": "1/1 CardInsufficientMemory"}}
-    await cluster.waiting.wake({"n1"})
-    assert site.api.patches == []
-    await site.api.announce("DELETED", site.api.objects["a"])
-    await cluster.waiting.wake({"n1"})
-    assert [path for path, _ in site.api.patches] == ["/api/v1/namespaces/team/pods/c/status"]
+def test_catching_up_does_not_wait_for_the_watch(site):
+    site.api.store(pod("d", container(gpumem=500), grant={"main": (Slice(T4.uuid, 500, 0),)}, nodeName="n1"))
+    assert used(site) == 0
+    site.run(site.cluster.catch_up())
+    assert used(site) == 500
 
 
-@with_scheduler
-async def test_every_fitting_node_is_returned_and_the_policy_scores_them(site):
-    await site.bind("a")
-    arguments = {"Pod": site.api.objects["b"], "NodeNames": ["n1", "n2"]}
-    assert filter_nodes(arguments, site.cluster.ledger, site.cluster.waiting)["NodeNames"] == ["n1", "n2"]
-    assert [entry["Score"] for entry in prioritize(arguments, site.cluster.ledger)] == [10, 0]
-    arguments["Pod"]["metadata"]["annotations"]["hami.io/node-scheduler-policy"] = "spread"
-    assert [entry["Score"] for entry in prioritize(arguments, site.cluster.ledger)] == [0, 10]
+def test_freed_room_wakes_only_as_many_pods_as_fit_highest_priority_first(site_of):
+    site = site_of(node("n1", T4))
+    for name, priority in (("a", 5), ("b", 5), ("low", 1), ("high", 2)):
+        site.schedule(pod(name, container(gpumem=7000), priority=priority))
+    assert site.woken() == []
+    site.api.delete("a")
+    site.deliver()
+    assert site.woken() == ["high"]
+
+
+def test_a_raised_quota_wakes_a_pod_whose_event_named_it(site_of):
+    site = site_of(node("n1", T4), quota("q", gpumem=1000))
+    assert site.schedule(pod("a", container(gpumem_percentage=50))) is None
+    assert site.events()[0][2].endswith("ResourceQuota q leaves nvidia.com/gpumem: 1000.")
+    site.api.store(quota("q", gpumem=8000))
+    site.deliver()
+    assert site.woken() == ["a"]
+
+
+def test_a_quota_key_that_limits_nothing_gets_an_event(site_of):
+    ((name, reason, message),) = site_of(quota("q", gpumemory=1000)).events()
+    assert (name, reason, message.split()[0]) == ("q", "UnknownGpuQuota", "limits.nvidia.com/gpumemory")
+
+
+def test_a_pending_pods_event_says_once_what_is_missing_and_offers_a_request_that_fits(site_of):
+    site = site_of(node("n1", *cards(2)), node("n2", A100), node("plain"))
+    site.schedule(pod("tenant", container(gpumem=11000, gpucores=80)), ["n1"])
+    for _ in range(2):
+        site.schedule(pod("big", container(gpu=2, gpumem=9000, gpucores=30)))
+    assert [message for name, _, message in site.events() if name == "big"] == [
+        "no available node, 3 nodes do not meet: 1 nodes AllocatedCardsInsufficientRequest(n1), "
+        "1 nodes CardInsufficientMemory(n1), 1 nodes NodeInsufficientDevice(n2), 1 nodes node unregistered(plain). "
+        "Container main needs 2 x 9000 MiB and 30 cores; the largest request that fits now is "
+        "nvidia.com/gpu: 2, nvidia.com/gpumem: 4360, nvidia.com/gpucores: 20, on n1."
+    ]
+    assert site.schedule(pod("offered", container(gpu=2, gpumem=4360, gpucores=20))) == "n1"
+
+
+@pytest.mark.parametrize(("policy", "expected"), [("", "n1"), ("binpack", "n1"), ("spread", "n2")])
+def test_node_policies_choose_for_plain_pods_and_score_for_pods_with_wishes(site, policy, expected):
+    site.bind("a", "n1")
+    annotations = {"hami.io/node-scheduler-policy": policy}
+    site.api.store(wishful := pod("wishful", container(gpumem=1), annotations=annotations, affinity=PREFERRING))
+    assert site.filter("wishful")["NodeNames"] == ["n1", "n2"]
+    assert site.extender.prioritize({"Pod": wishful}) == [{"Host": expected, "Score": 10}]
+    assert site.schedule(pod("plain", container(gpumem=1), annotations=annotations)) == expected
+
+
+def test_a_prefer_no_schedule_taint_is_left_to_kube_scheduler_to_weigh(site):
+    site.api.store(node("n1", T4, taints=[{"key": "k", "effect": "PreferNoSchedule"}]))
+    site.deliver()
+    assert site.filter("a")["NodeNames"] == ["n1", "n2"]
+
+
+def test_a_pod_without_gpus_passes_through(site):
+    assert site.schedule(pod("plain", container()), ["n2", "n1"]) == "n2"
+    assert site.api.bindings[0]["metadata"]["annotations"] == {}
+
+
+def test_pack_keeps_a_nodes_cpu_for_its_cards(site_of):
+    def hungry(name, cpu, **amounts):
+        asking = container(**amounts)
+        asking["resources"]["requests"] = {"cpu": cpu}
+        return pod(name, asking, annotations={"hami.io/node-scheduler-policy": "pack"})
+
+    site = site_of(node("n1", *cards(4)), node("n2", T4))
+    assert site.schedule(hungry("usual", "4", gpu=1), ["n1"]) == "n1"
+    assert site.schedule(hungry("cpu-heavy", "12", gpu=1)) == "n2"
+
+
+def test_a_grant_is_trusted_only_in_a_marked_namespace(site):
+    site.bind("a", "n1")
+    site.api.store(
+        {"kind": "Namespace", "metadata": {"name": "team", "uid": "t", "labels": {"hami.io/trusted": "true"}}}
+    )
+    site.deliver()
+    site.bind("b", "n1")
+    assert [read_pod(site.api.objects[name]).trusted for name in "ab"] == [False, True]

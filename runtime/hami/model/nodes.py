@@ -1,0 +1,66 @@
+"""What we need to remember of a node."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .cards import REGISTER_ANNOTATION, Card, decode_cards
+from .host_resources import HostResources, read_host_resources
+from .objects import Object, annotations_of
+from .preferences import split_list
+from .quantity import parse_quantity
+from .vocabulary import STANDARD, Vocabulary
+
+CORDON_ANNOTATION = "hami.io/device-cordon"
+LINKS_ANNOTATION = "hami.io/node-nvidia-score"
+
+Links = Mapping[tuple[str, str], int]
+"""How well two cards are connected, by their UUIDs. Higher is better."""
+
+
+@dataclass(frozen=True, slots=True)
+class GpuNode:
+    name: str
+    cards: tuple[Card, ...] = ()
+    allocatable: int = 0
+    host: HostResources = field(default_factory=HostResources)
+    cordoned_cards: tuple[str, ...] = ()
+    links_text: str = ""  # Decoded only for the pods that care.
+    is_discouraged: bool = False  # By a PreferNoSchedule taint.
+
+    @property
+    def has_other_plugin(self) -> bool:
+        """Our agent registers its cards before it offers them, so GPUs with no cards come from another plugin."""
+        return self.allocatable > 0 and not self.cards
+
+    @property
+    def offers_its_cards(self) -> bool:
+        return 0 < self.allocatable == sum(card.slots for card in self.cards if card.healthy)
+
+    def links(self) -> tuple[Links, bool]:
+        """Also whether some pair's two cards disagree. Such a pair counts as not connected."""
+        try:
+            entries = json.loads(self.links_text)
+            told = {(entry["uuid"], other): int(score) for entry in entries for other, score in entry["score"].items()}
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+            return {}, False
+        agreed = {pair: score for pair, score in told.items() if told.get(pair[::-1]) == score}
+        return agreed, len(agreed) < len(told)
+
+
+def read_node(node: Object, words: Vocabulary = STANDARD) -> GpuNode:
+    name, annotations = node["metadata"]["name"], annotations_of(node)
+    try:
+        cards = decode_cards(annotations.get(REGISTER_ANNOTATION, "[]"))
+    except ValueError:
+        return GpuNode(name)
+    allocatable = node.get("status", {}).get("allocatable", {})
+    return GpuNode(
+        name=name,
+        cards=cards,
+        allocatable=int(parse_quantity(allocatable.get(words.count, 0))),
+        host=read_host_resources(allocatable),
+        cordoned_cards=split_list(annotations.get(CORDON_ANNOTATION, "")),
+        links_text=annotations.get(LINKS_ANNOTATION, ""),
+        is_discouraged=any(taint["effect"] == "PreferNoSchedule" for taint in node.get("spec", {}).get("taints") or ()),
+    )

@@ -1,0 +1,97 @@
+"""Following the Lease of the kube-scheduler in this pod."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from ..kube.client import NOT_FOUND, ApiError, Client, pod_path
+
+log = logging.getLogger(__name__)
+
+LEASE = "hami-scheduler"
+ROLE_LABEL = "hami.io/scheduler-role"
+_POLL_SECONDS = 2
+# Far below the Lease's 15 seconds, so no other replica can have taken it from a running kube-scheduler meanwhile.
+_TRUST_SECONDS = 5
+
+
+class NotLeading(Exception):
+    pass
+
+
+class Leadership:
+    def __init__(
+        self,
+        client: Client,
+        namespace: str,
+        pod_name: str,
+        catch_up: Callable[[], Awaitable[None]],
+        handover_seconds: float = 1,
+    ) -> None:
+        self._client = client
+        self._namespace = namespace
+        self._pod_name = pod_name
+        self._catch_up = catch_up
+        self._handover_seconds = handover_seconds
+        self._caught_up_in: tuple[str, str] | None = None
+        self._trusted_until = 0.0
+        self._checking = asyncio.Lock()
+
+    @property
+    def is_leading(self) -> bool:
+        return time.monotonic() < self._trusted_until
+
+    async def confirm(self) -> None:
+        """Returns only when this replica leads, and has read the whole cluster since its term began."""
+        if not self.is_leading:
+            async with self._checking:
+                if not self.is_leading:
+                    await self.check()
+            if not self.is_leading:
+                raise NotLeading(f"{self._pod_name} does not hold the Lease {self._namespace}/{LEASE}")
+
+    async def run(self) -> None:
+        labelled = ""
+        while True:
+            try:
+                async with self._checking:
+                    await self.check()
+                if (role := "leader" if self.is_leading else "follower") != labelled:
+                    await self._label(role)
+                    labelled = role
+            except ApiError as error:
+                log.warning("cannot follow the Lease: %s", error)
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def check(self) -> None:
+        asked = time.monotonic()
+        term = await self._own_term()
+        if term and term != self._caught_up_in:
+            self._trusted_until = 0
+            await asyncio.sleep(self._handover_seconds)  # For the last leader's binds that are still on their way.
+            await self._catch_up()
+            self._caught_up_in = term
+            log.info("leading, and caught up")
+            await self.check()
+        else:
+            self._trusted_until = asked + _TRUST_SECONDS if term else 0
+
+    async def _own_term(self) -> tuple[str, str] | None:
+        try:
+            lease = await self._client.get(f"/apis/coordination.k8s.io/v1/namespaces/{self._namespace}/leases/{LEASE}")
+        except ApiError as error:
+            if error.status == NOT_FOUND:
+                return None
+            raise
+        holder = lease["spec"].get("holderIdentity") or ""
+        return (holder, lease["spec"].get("acquireTime", "")) if holder.partition("_")[0] == self._pod_name else None
+
+    async def _label(self, role: str) -> None:
+        """The metrics Service selects the leader. Through the status, which cannot change what a pod runs."""
+        try:
+            path = f"{pod_path(self._namespace, self._pod_name)}/status"
+            await self._client.patch(path, {"metadata": {"labels": {ROLE_LABEL: role}}})
+        except ApiError as error:
+            if error.status != NOT_FOUND:
+                raise

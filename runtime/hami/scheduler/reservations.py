@@ -1,0 +1,70 @@
+"""Room that is held for a pod which the watch has not yet seen bound."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ..kube.client import REQUEST_SECONDS
+from ..model.grants import Grant
+from ..model.pods import Pod
+from ..placement.ledger import Ledger
+
+# By then the API server has given up on a write that never answered.
+RESERVATION_SECONDS = REQUEST_SECONDS + 10
+
+
+class Stage(Enum):
+    NOMINATED = auto()  # Its room is being vacated.
+    CHOSEN = auto()  # kube-scheduler is about to call bind.
+    BINDING = auto()  # The Binding was sent, and may have been stored whatever the answer.
+
+
+@dataclass
+class Reservation:
+    pod: Pod
+    node: str
+    grant: Grant
+    stage: Stage
+    expires: float
+    awaited: frozenset[str] = frozenset()
+
+
+class Reservations:
+    def __init__(self, ledger: Ledger, on_release: Callable[[], None]) -> None:
+        self._ledger = ledger
+        self._on_release = on_release
+        self._by_pod: dict[str, Reservation] = {}
+
+    def of(self, pod_uid: str) -> Reservation | None:
+        return self._by_pod.get(pod_uid)
+
+    def may_be_bound(self, pod_uid: str) -> bool:
+        reservation = self.of(pod_uid)
+        return reservation.stage is Stage.BINDING if reservation else pod_uid in self._ledger.tenants
+
+    def make(self, pod: Pod, node: str, grant: Grant, stage: Stage, awaited: Iterable[str] = ()) -> Reservation:
+        self._ledger.hold(pod, node, grant)
+        expires = time.monotonic() + RESERVATION_SECONDS
+        reservation = self._by_pod[pod.uid] = Reservation(pod, node, grant, stage, expires, frozenset(awaited))
+        return reservation
+
+    def withdraw(self, reservation: Reservation) -> None:
+        """Does nothing once the watch or a later reservation has taken over."""
+        if self.of(reservation.pod.uid) is reservation:
+            del self._by_pod[reservation.pod.uid]
+            self._ledger.release(reservation.pod.uid)
+            self._on_release()
+
+    def hand_over(self, pod_uid: str) -> None:
+        """The watch now accounts for the pod."""
+        self._by_pod.pop(pod_uid, None)
+
+    def is_being_vacated(self, reservation: Reservation) -> bool:
+        return any(uid in self._ledger.tenants for uid in reservation.awaited)
+
+    def expired(self, now: float) -> list[Reservation]:
+        for reservation in self._by_pod.values():
+            if self.is_being_vacated(reservation):
+                reservation.expires = now + RESERVATION_SECONDS
+        return [reservation for reservation in self._by_pod.values() if reservation.expires < now]

@@ -1,0 +1,18 @@
+import pytest
+
+from hami.scheduler import events
+from tests.support.scheduler import Site
+
+
+@pytest.fixture
+def site_of(monkeypatch):
+    monkeypatch.setattr(events, "_PER_SECOND", float("inf"))
+    sites = []
+
+    def start(*objects):
+        sites.append(Site(*objects))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
