@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from statistics import median
+from statistics import quantiles
 
 import aiohttp
 import msgspec
@@ -37,7 +37,7 @@ GIB = 1024
 
 @dataclass(frozen=True)
 class Cost:
-    milliseconds: dict[int, float]  # the median, by the number of candidates
+    milliseconds: dict[int, float]  # by the number of candidates; the lower quartile, as disturbance only adds
     peak_mib: float
 
 
@@ -113,7 +113,8 @@ async def _costs(
                         )
         for contender, process in processes.items():
             cost = Cost(
-                {count: median(times[contender, count]) for count in (NODES, FEW_CANDIDATES)}, process.peak_mib()
+                {count: quantiles(times[contender, count], method="inclusive")[0] for count in (NODES, FEW_CANDIDATES)},
+                process.peak_mib(),
             )
             calls = ", ".join(f"{taken:.2f} ms for {count:,} candidates" for count, taken in cost.milliseconds.items())
             used = f"{cost.peak_mib:.0f} MiB at most, {process.cpu_seconds():.1f} CPU s with its start"
