@@ -57,7 +57,7 @@ bool balance_is_busy(const struct card *card, int64_t now) {
     return now - load_time(&card->account->time.charged_until, now) < RECENTLY;
 }
 
-void balance_learn(const struct card *card, int64_t measured, int64_t measured_at) {
+void balance_learn(const struct card *card, int64_t measured, int64_t measured_at, bool was_sampled) {
     struct time_balance *time = &card->account->time;
     int64_t previous = load_time(&time->learned_at, measured_at);
     if (previous >= measured_at || !atomic_compare_exchange_strong(&time->learned_at, &previous, measured_at))
@@ -65,16 +65,20 @@ void balance_learn(const struct card *card, int64_t measured, int64_t measured_a
     int64_t outstanding = time->outstanding;
     int64_t queued = outstanding - atomic_exchange(&time->last_outstanding, outstanding);
     int64_t ran = measured - atomic_exchange(&time->last_measured, measured);
-    if (measured_at - previous > LESSON_LIFETIME || ran < 0) {
+    if (!was_sampled || measured_at - previous > LESSON_LIFETIME || ran < 0) {
         time->recent_outstanding = time->recent_measured = 0;
         return;
     }
-    time->recent_outstanding = time->recent_outstanding * 2 / 3 + queued;
-    time->recent_measured = time->recent_measured * 2 / 3 + ran;
+    time->recent_outstanding = time->recent_outstanding / 2 + queued;
+    time->recent_measured = time->recent_measured / 2 + ran;
 }
 
 void balance_note_stuck(const struct card *card, int64_t now) {
     card->account->time.stuck_until = now + STUCK_NOTE_LIFETIME;
+}
+
+void balance_clear_stuck(const struct card *card) {
+    card->account->time.stuck_until = 0;
 }
 
 bool balance_is_stuck(const struct card *card, int64_t now) {

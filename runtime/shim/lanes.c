@@ -16,6 +16,7 @@
 #define LONG_BATCH (50 * MILLISECOND)
 // Work that shows no progress for this long is taken to be waiting for the host.
 #define PATIENCE (5 * SECOND)
+#define MAX_DOUBLINGS 7
 
 struct lane {
     const struct card *_Atomic card;
@@ -25,9 +26,11 @@ struct lane {
     pthread_t thread; // Whose per-thread stream it is.
     CUevent markers[2], tail;
     unsigned batches, batch_size;
-    int64_t busy_time;   // Since the last marker.
-    int64_t progress_at; // When a batch last ended or work began; zero stands for just now.
-    bool busy;
+    unsigned waits_given_up; // Since the lane was last idle.
+    unsigned next_burst;     // Launches to let in when a wait is given up. Grows while nothing at all ends.
+    int64_t busy_time;       // Since the last marker.
+    int64_t progress_at;     // When a batch last ended or work began; zero until the next sample.
+    bool busy, stuck;
     atomic_bool follows_tail; // The stream itself cannot be queried, so an event follows its last launch.
     atomic_bool launched;
 };
@@ -94,10 +97,6 @@ static bool serves(const struct lane *lane, CUcontext context, CUstream stream) 
            (stream != CU_STREAM_PER_THREAD || pthread_equal(lane->thread, pthread_self()));
 }
 
-static bool is_past_waiting(const struct card *card) {
-    return !monitor_caps(card) || balance_is_stuck(card, clock_now());
-}
-
 static void nap(struct lanes *lanes, int64_t duration) {
     pthread_mutex_unlock(&lanes->lock);
     sleep_for(duration);
@@ -114,7 +113,7 @@ static struct lane *vacate(const struct card *card, struct lanes *lanes) {
             return &lanes->all[lanes->count++];
         for (int tries = 0; tries < MAX_LANES; tries++) {
             struct lane *lane = &lanes->all[lanes->evictions++ % MAX_LANES];
-            if (!has_work(lane) || is_past_waiting(card)) {
+            if (!has_work(lane) || balance_is_stuck(card, clock_now())) {
                 close_lane(lane);
                 return lane;
             }
@@ -131,35 +130,51 @@ static struct lane *find_or_open(const struct card *card, struct lanes *lanes, C
     lane->context = context;
     lane->stream = stream;
     lane->thread = pthread_self();
-    lane->room = lane->batch_size = 1;
-    lane->batches = lane->busy_time = lane->progress_at = lane->busy = 0;
+    lane->room = lane->batch_size = lane->next_burst = 1;
+    lane->waits_given_up = lane->batches = lane->busy_time = lane->progress_at = lane->busy = 0;
     return lane;
 }
 
-// Marks progress, unless the wait is given up.
-static void wait_for(const struct card *card, struct lanes *lanes, struct lane *lane, int marker) {
-    CUevent event = lane->markers[marker];
-    int64_t pause = 20 * MICROSECOND;
-    // The lane may be closed, and its events destroyed, while the lock is released.
-    for (; lane->markers[marker] == event && is_pending(event); pause = MIN(pause + pause / 4, MILLISECOND)) {
-        if (is_past_waiting(card))
-            return;
-        nap(lanes, pause);
-    }
+static void note_progress(struct lane *lane) {
+    if (lane->stuck)
+        balance_clear_stuck(lane->card);
+    lane->stuck = false;
+    lane->next_burst = 1;
     lane->progress_at = 0;
 }
 
-static void end_batch(const struct card *card, struct lanes *lanes, struct lane *lane) {
+// False if the wait was given up. Patience doubles each time, so that even very long kernels drain in the end.
+static bool wait_for(struct lanes *lanes, struct lane *lane, int marker) {
+    CUevent event = lane->markers[marker];
+    int64_t pause = 20 * MICROSECOND, deadline = 0;
+    // The lane may be closed, and its events destroyed, while the lock is released.
+    while (lane->markers[marker] == event && is_pending(event) && monitor_caps(lane->card)) {
+        if (!deadline)
+            deadline = clock_now() + (PATIENCE << lane->waits_given_up);
+        else if (clock_now() > deadline)
+            return false;
+        nap(lanes, pause);
+        pause = MIN(pause + pause / 4, MILLISECOND);
+    }
+    note_progress(lane);
+    return true;
+}
+
+static void end_batch(struct lanes *lanes, struct lane *lane) {
     int newer = lane->batches++ % 2;
     CUstreamCaptureMode mode = capture_relax();
     record(lane, &lane->markers[newer]);
-    wait_for(card, lanes, lane, !newer);
-    if (lane->busy_time >= LONG_BATCH)
-        wait_for(card, lanes, lane, newer);
+    bool drained = wait_for(lanes, lane, !newer) && (lane->busy_time < LONG_BATCH || wait_for(lanes, lane, newer));
     capture_restore(mode);
-    uint64_t fitting = lane->batch_size * BATCH_TIME / MAX(lane->busy_time, 1);
-    // Nothing has been waited for at the first marker, so its batch says nothing yet.
-    lane->batch_size = MAX(1, MIN(fitting, lane->batches == 1 ? 1 : MIN(2 * lane->batch_size, MAX_BATCH)));
+    if (drained) {
+        uint64_t fitting = lane->batch_size * BATCH_TIME / MAX(lane->busy_time, 1);
+        // Nothing has been waited for at the first marker, so its batch says nothing yet.
+        lane->batch_size = MAX(1, MIN(fitting, lane->batches == 1 ? 1 : MIN(2 * lane->batch_size, MAX_BATCH)));
+    } else { // The stream may be waiting for something that the host does only after some more launches.
+        lane->batch_size = lane->next_burst;
+        lane->next_burst = MIN(8 * lane->next_burst, MAX_BATCH);
+        lane->waits_given_up = MIN(lane->waits_given_up + 1, MAX_DOUBLINGS);
+    }
     lane->busy_time = 0;
     RELAXED_STORE(lane->room, lane->batch_size);
 }
@@ -186,7 +201,7 @@ struct lane *lane_admit(const struct card *card, CUcontext context, CUstream str
     struct lanes *lanes = lock_lanes(card);
     struct lane *lane = find_or_open(card, lanes, context, stream);
     if (!take_room(lane)) {
-        end_batch(card, lanes, lane);
+        end_batch(lanes, lane);
         take_room(lane);
     }
     atomic_store_explicit(&latest, lane, memory_order_release);
@@ -237,12 +252,16 @@ bool lanes_sample(const struct card *card, int64_t now, int64_t elapsed) {
     struct lanes *lanes = lock_lanes(card);
     FOR_EACH_LANE (lane, lanes) {
         if (atomic_exchange(&lane->launched, false) || lane->busy)
-            lane->busy = is_busy(lane);
+            lane->busy = monitor_caps(card) && is_busy(lane);
         any_busy |= lane->busy;
         lane->busy_time += lane->busy ? elapsed : 0;
-        if (!lane->busy || !lane->progress_at)
+        if (!lane->busy) {
+            note_progress(lane);
+            lane->waits_given_up = 0;
+        } else if (!lane->progress_at) {
             lane->progress_at = now;
-        if (now - lane->progress_at > PATIENCE) {
+        } else if (now - lane->progress_at > PATIENCE) {
+            lane->stuck = true;
             balance_note_stuck(card, now);
             WARN_ONCE("work on %s has run for over %d s; the core limit waits until it ends, and is then made up for",
                       card->uuid, (int)(PATIENCE / SECOND));

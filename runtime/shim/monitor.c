@@ -52,8 +52,8 @@ static void take_feedback(void) {
             continue;
         advice[card->device] = incoming.cards[card->grant];
         budget_reconcile(card, own_measurement(card), advised_at);
-        if (monitor_caps(card) && advice[card->device].busy >= 0)
-            balance_learn(card, advice[card->device].busy, advised_at);
+        if (advice[card->device].busy >= 0)
+            balance_learn(card, advice[card->device].busy, advised_at, monitor_caps(card));
     }
 }
 

@@ -63,7 +63,7 @@ def test_share_of_30_beside_70(node, report, kernel_ms, policy):
     processes = [node.container(MEMORY, cores, policy).start() for cores in (30, 70)]
     node.agent()
 
-    shares = [process.result() / unlimited for process in [each.begin("load", kernel_ms, 7, 5) for each in processes]]
+    shares = [process.result() / unlimited for process in [each.begin("load", kernel_ms, 6, 7) for each in processes]]
 
     report(f"{shares[0]:.1f}% and {shares[1]:.1f}%")
     assert shares == pytest.approx([30, 70], abs=TOLERANCE)

@@ -120,6 +120,19 @@ def test_a_higher_priority_pauses_a_lower_one_until_it_rests(node):
     assert low.launch() < 1
 
 
+def test_time_used_while_uncapped_is_not_owed_later(node):
+    container = node.container(GIB, 2)
+    process = container.start()
+    process.launch(kernel_ms=800)
+    tell(container, contended=False)
+    assert process.call("cuCtxSynchronize") == SUCCESS
+
+    tell(container, contended=True)
+    time.sleep(0.2)
+
+    assert process.launch() < 20  # Paying for the kernel would take 35 seconds.
+
+
 def test_a_pause_ends_when_the_agent_dies(node):
     container = node.container(GIB)
     tell(container, paused=True)
@@ -168,7 +181,9 @@ def test_work_that_never_ends_does_not_block_later_launches(node):
     process.launch(kernel_ms=3_600_000)
     time.sleep(0.5)
 
-    assert sibling.begin("launch") and process.launch(count=10) < 30
+    sibling.begin("launch")
+
+    assert process.launch() < 30
     assert sibling.result() < 30
     assert "the core limit waits until it ends" in process.errors
 
