@@ -29,12 +29,17 @@ lint: test-tools
 	$(BIN)/mypy --cache-dir .mypy_cache/collection -p ansible_collections.hami.gpu.plugins
 	PYTHONPATH=runtime $(BIN)/lint-imports --no-logo
 	$(BIN)/ansible-lint -q
+	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability \
+		runtime/shim runtime/simulator tests/shim/programs benchmarks
 
 unit: test-tools
 	$(BIN)/pytest -q tests/unit
 
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
-	$(BIN)/pytest -q tests/simulator tests/smoke tests/shim
+	$(BIN)/pytest -q tests/simulator tests/smoke
+	$(BIN)/pytest -q tests/shim
+	$(BIN)/pytest -q tests/shim --sanitizer=address
+	$(BIN)/pytest -q tests/shim --sanitizer=thread
 
 test-lab: test-tools lab-up  ## Molecule and the cluster tests; ends with the lab down
 	trap lab/down EXIT && lab/up --fresh \
@@ -45,8 +50,10 @@ test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver
 	$(PYTHON) -m pytest tests/gpu
 
-bench: test-tools shim simulator  ## Benchmarks; pass a peer as HAMI_CORE=path/to/libvgpu.so
-	$(BIN)/python -m benchmarks $(if $(HAMI_CORE),--hami-core $(HAMI_CORE))
+bench: test-tools shim simulator  ## Benchmarks; peers are HAMI_CORE=PATH and HAMI_SCHEDULER=PATH
+	@scripts/install-packages lab/packages.txt
+	$(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/python -m benchmarks \
+		$(if $(HAMI_CORE),--hami-core $(HAMI_CORE)) $(if $(HAMI_SCHEDULER),--hami-scheduler $(HAMI_SCHEDULER))
 
 shim: .venv/run-tools  ## Build build/libvgpu.so
 	$(BIN)/python runtime/shim/build.py --output build/libvgpu.so

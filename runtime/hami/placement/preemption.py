@@ -5,7 +5,7 @@ GPU memory. Pods that are already terminating cost nothing.
 """
 
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,12 +34,15 @@ class Preemption:
 class _Node:
     """A node, with the pods that could leave it."""
 
-    def __init__(self, ledger: Ledger, row: int, priority: int, budgets: Sequence[Budget]) -> None:
+    def __init__(self, ledger: Ledger, row: int, priority: int, budgets: Mapping[str, list[Budget]]) -> None:
         self.row, self.name = row, ledger.table.nodes[row].name
         tenants = ledger.tenants_on(self.name)
         lower = [tenant for tenant in tenants if tenant.pod.priority < priority and tenant.charges and tenant.pod.node]
         self.leaving = [tenant for tenant in lower if tenant.pod.terminating]
-        covering = {tenant.pod.uid: [budget for budget in budgets if budget.covers(tenant.pod)] for tenant in lower}
+        covering = {
+            pod.uid: [budget for budget in budgets.get(pod.namespace, ()) if budget.covers(pod)]
+            for pod in (tenant.pod for tenant in lower)
+        }
         # The Eviction API refuses a pod that two budgets cover.
         self.budget_of = {uid: covers[0] for uid, covers in covering.items() if len(covers) == 1}
         self.tenants = [
@@ -81,9 +84,13 @@ def find_preemption(ledger: Ledger, fitter: Fitter, rows: Array, budgets: Collec
     if not ceilings or not fitter.pod.may_preempt:
         return None
     rows = rows[(rows != UNKNOWN_NODE) & fitter.on(rows, np.zeros_like(ledger.table.used[:, rows])).fits]
-    budgets = list(budgets)
+    by_namespace: dict[str, list[Budget]] = {}
+    for budget in budgets:
+        by_namespace.setdefault(budget.namespace, []).append(budget)
     nodes = [
-        node for row in sorted(rows.tolist()) if (node := _Node(ledger, row, priority, budgets)).tenants or node.leaving
+        node
+        for row in sorted(rows.tolist())
+        if (node := _Node(ledger, row, priority, by_namespace)).tenants or node.leaving
     ]
     for ceiling in (ceilings[0] - 1, *ceilings) if nodes else ():
         emptied = np.concatenate([node.used_without([node.up_to(ceiling)]) for node in nodes], axis=1)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from ..model.grants import GRANT_ANNOTATION, WRITTEN_ANNOTATIONS, Slice
 from ..model.objects import Object, annotations_of
 from ..model.pods import Pod, read_pod
-from ..model.requests import InvalidRequest, Request, amounts_of, containers_of
+from ..model.requests import InvalidRequest, Request, amounts_of, containers_of, resources_of
 from ..model.vocabulary import Vocabulary
 from ..placement.quotas import Quotas
 from ..placement.usage import total_charge
@@ -71,9 +71,16 @@ class Admission:
             if request := requests.get(container["name"]):
                 _check_container(container, is_trusted)
                 self._complete(container, request, path, edits)
-            elif not _administers_the_node(container):
+            elif not _administers_the_node(container) and not self._gets_cards_otherwise(container):
                 self._set_visible_devices(container, "void", path, edits)
         return edits
+
+    def _gets_cards_otherwise(self, container: Object) -> bool:
+        """A MIG instance or another plugin's resource arrives in the variable that we would overwrite."""
+        others = (
+            name for name, amount in resources_of(container).items() if name not in self.words.largest and amount != "0"
+        )
+        return any(name.startswith("nvidia.com/") for name in others)
 
     def _check_quotas(self, pod: Pod) -> None:
         """A percentage counts as nothing here, since its card is not known. The scheduler counts it."""

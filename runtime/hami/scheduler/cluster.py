@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..kube.client import Client
+from ..kube.events import Events
 from ..kube.mirror import Mirror
 from ..model.budgets import Budget, read_budget
 from ..model.escapes import TRUSTED_LABEL
@@ -14,7 +15,6 @@ from ..model.pods import Pod, read_pod
 from ..model.quotas import Quota, read_quota
 from ..model.vocabulary import Vocabulary
 from ..placement.placer import Placer
-from .events import Events
 from .reservations import Reservations
 from .waiting import WaitingPods
 

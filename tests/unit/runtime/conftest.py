@@ -1,6 +1,6 @@
 import pytest
 
-from hami.scheduler import events
+from hami.kube import events
 from tests.support.scheduler import Site
 
 

@@ -140,3 +140,7 @@ def test_what_would_silently_do_nothing_gets_a_warning(item, warning):
 def test_a_trusted_namespace_may_opt_out():
     assert answer(pod("p", container(gpumem=3000, extra=NO_CONTROL)), trusted={"team"})["warnings"] == []
     assert "patch" not in answer(pod("p", container(gpu=1), labels={"hami.io/webhook": "ignore"}), trusted={"team"})
+
+
+def test_a_container_with_another_nvidia_resource_keeps_its_devices():
+    assert "patch" not in answer(pod("p", container(**{"mig-1g.5gb": 1}), runtimeClassName="nvidia"))

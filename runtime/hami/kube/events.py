@@ -1,4 +1,4 @@
-"""Events, written in the background at a pace that leaves the API server to the binds."""
+"""Events, written in the background at a pace that leaves the API server to our real work."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import time
 from collections import deque
 from typing import NamedTuple, Protocol
 
-from ..kube.client import ApiError, Client
+from .client import ApiError, Client
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Events:
         self._has_work.set()
 
     def warn(self, subject: Subject, reason: str, message: str, kind: str = "Pod") -> None:
-        """A pod is tried again at every change in the cluster, so a repeated warning is dropped."""
+        """A warning that was given in the last minutes is dropped."""
         now, key = time.time(), (subject.uid, reason, message)
         while self._warned and self._warned[oldest := next(iter(self._warned))] < now - _REPEAT_SECONDS:
             del self._warned[oldest]
@@ -82,6 +82,6 @@ class Events:
             "count": 1,
         }
         try:
-            await self._client.create(f"/api/v1/namespaces/{subject.namespace}/events", body)
+            await self._client.create(f"/api/v1/namespaces/{subject.namespace or 'default'}/events", body)
         except ApiError as error:
             log.info("event %s for %s/%s was not written: %s", event.reason, subject.namespace, subject.name, error)
