@@ -60,11 +60,26 @@ devicePlugin:
   # Above 1, a card offers more than it has.
   deviceMemoryScaling: 1
   deviceCoreScaling: 1
+  # MiB, for cards whose memory NVML cannot tell.
+  preConfiguredDeviceMemory: 0
+  # mixed offers existing MIG instances as nvidia.com/mig-<profile>.
+  migStrategy: none
+  nodeConfiguration:
+    # JSON: {"nodeconfig": [{"name": "NODE", "devicesplitcount": 4}]}. A node's entry wins over the values above.
+    config: ""
+    # A ConfigMap with that JSON under config.json, which wins over `config`.
+    externalConfigName: ""
+  # A card that reported an Xid is offered again after this long without another.
+  xidQuietSeconds: 60
+  extraEnvs: []
+  # envvar, volume-mounts, cdi-annotations or cdi-cri
   deviceListStrategy: envvar
   # Given to GPU pods that name no RuntimeClass.
   runtimeClassName: ""
   createRuntimeClass: false
   nvidiaDriverRoot: /
+  # The node's nvidia-ctk, which writes the CDI spec.
+  nvidiaHookPath: /usr/bin/nvidia-ctk
   # `gpu: null` removes the default.
   nvidiaNodeSelector:
     gpu: "on"
@@ -75,6 +90,23 @@ devicePlugin:
   libPath: /usr/local/vgpu
   resources:
     requests: {cpu: 20m, memory: 128Mi}
+
+# Simulated GPUs, for a cluster that has none. See docs/simulating.md.
+mockDevicePlugin:
+  enabled: false
+  # The image built from runtime/simulator/cluster/Containerfile.
+  image: {registry: "", repository: "", tag: "", pullPolicy: IfNotPresent}
+  # Takes the place of devicePlugin.nvidiaNodeSelector. Empty means every Linux node.
+  nodeSelector: {}
+  # Each node's cards, and exceptions by node name.
+  cards: [A100-40GB, A100-40GB]
+  nodeCards: {}
+  nri:
+    socketPath: /var/run/nri/nri.sock
+    # Besides kube-system and the release's own.
+    excludedNamespaces: []
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
 
 devices:
   nvidia:
