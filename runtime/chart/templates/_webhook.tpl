@@ -9,6 +9,7 @@ clientConfig:
   service: {name: hami-webhook, namespace: {{ quote .Release.Namespace }}, path: /webhook}
 rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
 namespaceSelector:
   matchExpressions:
     - {key: hami.io/webhook, operator: NotIn, values: [ignore]}
@@ -20,7 +21,8 @@ namespaceSelector:
 {{- define "hami.asksForGpus" -}}
 [object.spec.containers, object.spec.?initContainers.orValue([])].exists(group, group.exists(container,
 container.?resources.?limits.orValue({}).exists(name,
-name == '{{ .Values.resourceName }}' || name in {{ include "hami.sliceResources" . }})))
+name == '{{ .Values.resourceName }}' || name in {{ include "hami.sliceResources" . }}
+{{- if eq .Values.devicePlugin.migStrategy "mixed" }} || name.startsWith('nvidia.com/mig-'){{ end }})))
 {{- end }}
 
 {{/* Node agents such as dcgm-exporter need every card, and are known by their host paths. */}}

@@ -1,5 +1,13 @@
-{{- $plugin := .Values.devicePlugin }}
+{{- $plugin := include "hami.agentValues" . | fromJson }}
 {{- $labels := include "hami.labels" (list $ "hami-device-plugin") }}
+{{- if not $plugin.nodeConfiguration.externalConfigName }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "hami.metadata" (list $ "hami-device-plugin") | nindent 2 }}
+data:
+  config.json: {{ toJson $plugin.nodeConfiguration.config }}
+---
+{{- end }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {{- include "hami.metadata" (list $ "hami-device-plugin") | nindent 2 }}
@@ -9,6 +17,8 @@ spec:
   template:
     metadata:
       labels: {{- $labels | nindent 8 }}
+      annotations:
+        checksum/config: {{ sha256sum $plugin.nodeConfiguration.config }}
     spec:
       serviceAccountName: hami-device-plugin
       priorityClassName: system-node-critical
@@ -25,22 +35,22 @@ spec:
             - -m
             - hami.agent
             - --node=$(NODE_NAME)
-            - --host=/host
-            - {{ print "--driver-root=" $plugin.nvidiaDriverRoot | quote }}
-            - {{ print "--lib-path=" $plugin.libPath | quote }}
-            - --shim=/opt/hami/libvgpu.so
-            - --plugin-directory=/kubelet/device-plugins
-            - --pod-resources-directory=/kubelet/pod-resources
-            - --split-count={{ $plugin.deviceSplitCount }}
-            - --memory-scaling={{ $plugin.deviceMemoryScaling }}
-            - --core-scaling={{ $plugin.deviceCoreScaling }}
+            {{- $values := omit $plugin "image" "resources" "tolerations" "nvidiaNodeSelector" "nodeConfiguration" "extraEnvs" }}
+            - {{ print "--values=" (toJson $values) | quote }}
             - {{ include "hami.vocabulary" . }}
             - --core-policy={{ .Values.devices.nvidia.gpuCorePolicy }}
+            - --version={{ .Chart.AppVersion }}
+            {{- if .Values.legacyMetrics }}
+            - --legacy-metrics
+            {{- end }}
             - --port=9394
           env:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
+            {{- range $plugin.extraEnvs }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
             - {name: monitorport, containerPort: 9394}
           readinessProbe:
@@ -55,7 +65,17 @@ spec:
             - {name: lib, mountPath: {{ quote $plugin.libPath }}}
             - {name: device-plugins, mountPath: /kubelet/device-plugins}
             - {name: pod-resources, mountPath: /kubelet/pod-resources, readOnly: true}
+            - {name: config, mountPath: /config, readOnly: true}
+            {{- if hasPrefix "cdi" $plugin.deviceListStrategy }}
+            - {name: cdi, mountPath: /cdi}
+            {{- end }}
       volumes:
+        - name: config
+          configMap: {name: {{ $plugin.nodeConfiguration.externalConfigName | default "hami-device-plugin" | quote }}}
+        {{- if hasPrefix "cdi" $plugin.deviceListStrategy }}
+        - name: cdi
+          hostPath: {path: /var/run/cdi, type: DirectoryOrCreate}
+        {{- end }}
         - name: host
           hostPath: {path: /, type: Directory}
         - name: lib

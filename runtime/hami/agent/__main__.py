@@ -5,105 +5,124 @@ import asyncio
 import json
 import logging
 import os
+import sys
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from aiohttp import web
 
 from ..kube.client import connect
+from ..kube.events import Events
 from ..kube.mirror import Mirror
 from ..kube.service import run_until_terminated, serving
-from ..model.cards import Card
 from ..model.pods import read_pod
-from ..model.vocabulary import read_vocabulary
+from ..model.vocabulary import MIG_PREFIX, read_vocabulary
 from .allocator import Allocator
-from .discovery import NoDriver, device_names, discover_cards, load_driver
+from .cdi import CdiSpec
+from .faults import watch_health
+from .health import HealthProbe, XidFilter
+from .injection import Injector
+from .inventory import Inventory
 from .kubelet import Kubelet
-from .plugin import DevicePlugin
+from .monitor import Monitor
+from .plugin import DevicePlugin, Resource
 from .registration import Registration
+from .settings import Settings, Values
 from .slices import SliceDirectories
-from .tenants import give_feedback, sweep_directories
+from .startup import Readiness, StartAfresh, wait_for_inventory, watch_for_changes
+from .tenants import sweep_directories
 
 log = logging.getLogger(__name__)
 
-_DRIVER_RETRY_SECONDS = 5
 
+def resources(name: str, inventory: Inventory, allocator: Allocator) -> Iterator[Resource]:
+    async def allocate_instances(uuids: Sequence[str]) -> Any:
+        return allocator.injector.allocation(uuids)
 
-class Readiness:
-    def __init__(self) -> None:
-        self._obstacle = "starting"
-
-    def report(self, obstacle: str) -> None:
-        if obstacle != self._obstacle:
-            log.info("%s", obstacle or "serving the kubelet")
-        self._obstacle = obstacle
-
-    async def answer(self, _: web.Request) -> web.Response:
-        return web.Response(status=503 if self._obstacle else 200, text=self._obstacle or "ok")
-
-
-async def wait_for_cards(options: argparse.Namespace, readiness: Readiness) -> list[Card]:
-    while True:
-        try:
-            load_driver(options.host / options.driver_root.lstrip("/"))
-            if cards := discover_cards(options.split_count, options.memory_scaling, options.core_scaling):
-                return cards
-            readiness.report("the driver finds no card to share; take the GPU label off this node if it has none")
-        except NoDriver as error:
-            readiness.report(f"waiting for the driver: {error}")
-        await asyncio.sleep(_DRIVER_RETRY_SECONDS)
-
-
-def device_specs(host: Path, driver_root: str, card_uuids: list[str]) -> list[dict[str, str]]:
-    """Devices that only NVIDIA's hook added are lost when systemd reloads, so the kubelet names them too."""
-    specs = []
-    for name in device_names(card_uuids):
-        places = (Path(root, "dev", name) for root in (driver_root, "/"))
-        if found := next((path for path in places if (host / path.relative_to("/")).exists()), None):
-            specs.append({"container_path": f"/dev/{name}", "host_path": str(found), "permissions": "rw"})
-    return specs
+    yield Resource(name, "nvidia-gpu.sock", inventory.slots, allocator.allocate, allocator.prefer, allocator.confirm)
+    for profile in sorted({instance.resource for instance in inventory.instances}):
+        socket_name = f"nvidia-mig-{profile.removeprefix(MIG_PREFIX)}.sock"
+        yield Resource(profile, socket_name, partial(inventory.instances_of, profile), allocate_instances)
 
 
 async def serve(options: argparse.Namespace) -> None:
-    readiness, words = Readiness(), read_vocabulary(options.vocabulary)
-    health = serving([web.get("/readyz", readiness.answer)], options.port)
-    async with health, connect() as client, asyncio.TaskGroup() as tasks:
-        directories = SliceDirectories(options.lib_path, options.shim, options.core_policy)
-        cards = await wait_for_cards(options, readiness)
-        log.info("found %s", cards)
-        readiness.report("waiting for the API server")
-        pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={options.node}", partial(read_pod, words=words))
-        registration = Registration(client, options.node, cards)
-        tasks.create_task(pods.run())
-        tasks.create_task(registration.run())
+    settings, words, readiness = (
+        Settings(options.node, options.values),
+        read_vocabulary(options.vocabulary),
+        Readiness(),
+    )
+    values = settings.values
+    monitor: Monitor | None = None
+
+    async def metrics(_: web.Request) -> web.Response:
+        return web.Response(
+            body=await monitor.metrics() if monitor else b"", content_type="text/plain", charset="utf-8"
+        )
+
+    routes = [web.get("/readyz", readiness.answer), web.get("/metrics", metrics)]
+    async with serving(routes, options.port), connect() as client, asyncio.TaskGroup() as tasks:
+        directories = SliceDirectories(Path(values.lib_path), settings.shim, options.core_policy)
+        cdi = CdiSpec(settings) if values.device_list_strategy.startswith("cdi") else None
+        inventory = await wait_for_inventory(settings, cdi, readiness)
+        log.info("found %s", [*inventory.cards, *inventory.instances])
+        readiness.report("agent", "waiting for the API server")
+        pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={settings.node}", partial(read_pod, words=words))
+        registration, events = Registration(client, settings.node, inventory), Events(client, "hami-device-plugin")
+        for work in (pods.run(), registration.run(), events.run(), *([cdi.run()] if cdi else [])):
+            tasks.create_task(work)
+        tasks.create_task(watch_for_changes(settings, inventory))
         # Cards first: the scheduler takes a node that offers GPUs without them for another plugin's.
         await registration.written.wait()
         await pods.loaded.wait()
-        kubelet = Kubelet(options.plugin_directory, options.pod_resources_directory, words.count)
-        devices_of = partial(device_specs, options.host, options.driver_root)
-        tasks.create_task(give_feedback(pods, directories))
+
+        monitor = Monitor(
+            client,
+            settings.node,
+            pods,
+            lambda: inventory.cards,
+            directories,
+            events,
+            memory_is_scaled=inventory.config.memory_scaling != 1,
+            with_legacy=options.legacy_metrics,
+            version=options.version,
+        )
+        probe = HealthProbe(inventory.card_uuids(), XidFilter.from_environment(os.environ), values.xid_quiet_seconds)
+        tasks.create_task(monitor.run())
+        tasks.create_task(watch_health(probe, inventory, settings.node, pods, events))
         tasks.create_task(sweep_directories(pods, directories))
-        await DevicePlugin(Allocator(client, kubelet, pods, cards, directories, devices_of), readiness.report).run()
+        kubelet = Kubelet(settings.plugin_directory, settings.pod_resources_directory, words.count)
+        allocator = Allocator(client, kubelet, pods, inventory, directories, Injector(settings, inventory.minors))
+        for resource in resources(words.count, inventory, allocator):
+            readiness.report(resource.name, "registering with the kubelet")
+            tasks.create_task(
+                DevicePlugin(resource, kubelet, inventory, partial(readiness.report, resource.name)).run()
+            )
+        readiness.report("agent", "")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m hami.agent", description=__doc__)
     parser.add_argument("--node", required=True)
-    parser.add_argument("--host", type=Path, required=True, help="where the node's / is mounted")
-    parser.add_argument("--driver-root", required=True, help="the driver's root, as a path on the node")
-    parser.add_argument("--lib-path", type=Path, required=True, help="our directory on the node, mounted at that path")
-    parser.add_argument("--shim", type=Path, required=True)
-    parser.add_argument("--plugin-directory", type=Path, required=True)
-    parser.add_argument("--pod-resources-directory", type=Path, required=True)
-    parser.add_argument("--split-count", type=int, required=True, help="the most containers on one card")
-    parser.add_argument("--memory-scaling", type=float, required=True)
-    parser.add_argument("--core-scaling", type=float, required=True)
+    parser.add_argument(
+        "--values", type=partial(msgspec.json.decode, type=Values), required=True, help="devicePlugin's"
+    )
     parser.add_argument("--vocabulary", type=json.loads, required=True, help="the chart's resource names and defaults")
     parser.add_argument("--core-policy", choices=("default", "force", "disable"), required=True)
+    parser.add_argument("--version", required=True, help="shown in the metrics")
+    parser.add_argument("--legacy-metrics", action="store_true")
     parser.add_argument("--port", type=int, required=True)
     # Containers of any UID read what we write for them.
     os.umask(0o022)
-    run_until_terminated(serve(parser.parse_args()))
+    try:
+        run_until_terminated(serve(parser.parse_args()))
+    except* StartAfresh as group:
+        # In place, since the kubelet would wait longer and longer between restarts.
+        log.info("starting afresh: %s", group.exceptions[0])
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
 if __name__ == "__main__":

@@ -1,19 +1,19 @@
-"""Answering the kubelet's Allocate and PreStartContainer calls."""
+"""Answering the kubelet's calls about a container that shares cards."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..kube.client import Client, pod_path
+from ..kube.client import ApiError, Client, pod_path
 from ..kube.mirror import Mirror
-from ..model.cards import Card
 from ..model.pods import Pod
 from ..model.requests import Request
-from . import protocol
-from .kubelet import Kubelet
+from .injection import Injector
+from .inventory import Inventory
+from .kubelet import Kubelet, KubeletError
 from .matching import Refused, Unsettled, allowed_escape, check_grant, check_room, find_unserved
 from .slices import IN_CONTAINER, SliceDirectories
 
@@ -27,30 +27,42 @@ class Allocator:
     client: Client
     kubelet: Kubelet
     pods: Mirror[Pod]
-    cards: Sequence[Card]
+    inventory: Inventory
     directories: SliceDirectories
-    devices_of: Callable[[list[str]], list[dict[str, str]]]
+    injector: Injector
     patience_seconds: float = 15  # The kubelet admits no other pod meanwhile.
 
+    async def prefer(self, available: Sequence[str], required: Sequence[str], count: int) -> Sequence[str]:
+        """Ids on the granted cards, so that a card's fault touches only its tenants and exporters name the right pods.
+
+        Only a wish: the grant decides, whichever ids the kubelet takes.
+        """
+        try:
+            pod, request = await self._identify(count, patience_seconds=0)
+        except (Refused, KubeletError, ApiError):
+            return []
+        free = {device.rpartition("-")[0]: device for device in available}
+        wanted = {part.uuid for part in pod.grant[request.container]} - {one.rpartition("-")[0] for one in required}
+        return [*required, *(free[uuid] for uuid in sorted(wanted) if uuid in free)][:count]
+
     async def allocate(self, device_ids: Sequence[str]) -> Any:
-        pod, request = await self._identify(len(device_ids))
+        pod, request = await self._identify(len(device_ids), self.patience_seconds)
         slices = pod.grant[request.container]
-        uuids = [part.uuid for part in slices]
+        allocation = self.injector.allocation([part.uuid for part in slices])
         # The shim obeys the limits file; HAMi's variables are for the programs that read them.
         environment = {
-            "NVIDIA_VISIBLE_DEVICES": ",".join(uuids),
             "CUDA_DEVICE_SM_LIMIT": str(request.cores),
             "CUDA_TASK_PRIORITY": str(request.priority),
             "CUDA_DEVICE_MEMORY_SHARED_CACHE": str(IN_CONTAINER / "region"),
             **{f"CUDA_DEVICE_MEMORY_LIMIT_{index}": f"{part.memory_mib}m" for index, part in enumerate(slices)},
         }
-        escape = allowed_escape(pod, request, self.cards)
+        for key, value in environment.items():
+            allocation.envs.add(key=key, value=value)
+        escape = allowed_escape(pod, request, self.inventory.cards)
+        for mount in self.directories.create(pod.uid, request.container, slices, request.priority, escape):
+            allocation.mounts.add(**mount)
         log.info("container %s of %s gets %s", request.container, pod, slices)
-        return protocol.Allocation(
-            envs=[{"key": key, "value": value} for key, value in environment.items()],
-            mounts=self.directories.create(pod.uid, request.container, slices, request.priority, escape),
-            devices=self.devices_of(uuids),
-        )
+        return allocation
 
     async def confirm(self, device_ids: Sequence[str]) -> None:
         """The checkpoint names the container that really got each answer. A wrong match starts nothing."""
@@ -64,8 +76,8 @@ class Allocator:
                 await self._fail(owner.pod_uid, message)
                 raise Refused(message)
 
-    async def _identify(self, device_count: int) -> tuple[Pod, Request]:
-        deadline = time.monotonic() + self.patience_seconds
+    async def _identify(self, device_count: int, patience_seconds: float) -> tuple[Pod, Request]:
+        deadline = time.monotonic() + patience_seconds
         admitted = await self.kubelet.admitted_pods()
         known = list(self.pods.items.values())
         # With a name that the watch has not brought yet, the only unserved pod that we know may be the wrong one.
@@ -87,8 +99,8 @@ class Allocator:
     def _match(self, pods: Collection[Pod], admitted: set[tuple[str, str]], device_count: int) -> tuple[Pod, Request]:
         served = self.kubelet.served()
         pod, request = find_unserved(pods, admitted, served)
-        check_grant(pod, request, device_count, self.cards)
-        check_room(pod, pods, served, self.cards)
+        check_grant(pod, request, device_count, self.inventory.cards)
+        check_room(pod, pods, served, self.inventory.cards)
         return pod, request
 
     async def _fail(self, pod_uid: str, message: str) -> None:

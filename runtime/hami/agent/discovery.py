@@ -1,19 +1,26 @@
-"""Finding the driver and its cards through NVML."""
+"""Finding the driver and its cards through NVML. As a program, prints the UUIDs that a fresh NVML finds."""
 
 import ctypes
 import logging
 import os
 import platform
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pynvml
 
 from ..model.cards import Card
+from ..model.node_config import NodeConfig
 from ..model.vocabulary import MIB, WHOLE
 
 log = logging.getLogger(__name__)
 
 LIBRARY = "libnvidia-ml.so.1"
+# What an older driver or a simpler card answers.
+UNSUPPORTED = (pynvml.NVMLError_NotSupported, pynvml.NVMLError_FunctionNotFound)
 _LIBRARY_DIRECTORIES = (
     f"usr/lib/{platform.machine()}-linux-gnu",
     "usr/lib64",
@@ -21,18 +28,25 @@ _LIBRARY_DIRECTORIES = (
     "lib64",
     "usr/local/nvidia/lib64",
 )
-_CONTROL_DEVICES = ("nvidiactl", "nvidia-uvm", "nvidia-uvm-tools")
 _MOST_LINKS = 16
+_UNCHANGED = NodeConfig()
+
+# Kept from discovery, since a look-up by UUID can fail when any one card is lost.
+handles: dict[str, Any] = {}
 
 
 class NoDriver(Exception):
     """The message says what is missing."""
 
 
+def find_library(root: Path) -> Path | None:
+    candidates = (_follow_links(root, root / directory / LIBRARY) for directory in _LIBRARY_DIRECTORIES)
+    return next((path for path in candidates if path.is_file()), None)
+
+
 def load_driver(root: Path) -> None:
     """Loads NVML from the driver installed under `root`, which need not be this process's own root."""
-    candidates = (_follow_links(root, root / directory / LIBRARY) for directory in _LIBRARY_DIRECTORIES)
-    library = next((path for path in candidates if path.is_file()), None)
+    library = find_library(root)
     if library is None:
         raise NoDriver(f"no {LIBRARY} under {root}; install the NVIDIA driver, or set devicePlugin.nvidiaDriverRoot")
     try:
@@ -43,35 +57,61 @@ def load_driver(root: Path) -> None:
         raise NoDriver(f"{library} does not start ({error}); check nvidia-smi on the node") from error
 
 
-def discover_cards(slots: int = 1, memory_scaling: float = 1, core_scaling: float = 1) -> list[Card]:
-    cards = []
+def answering_cards(config: NodeConfig = _UNCHANGED) -> Iterator[tuple[int, str, Any]]:
+    """Index, UUID and handle. A card that does not answer keeps no other from being found."""
     for index in range(pynvml.nvmlDeviceGetCount()):
-        try:
+        with suppress(pynvml.NVMLError):
             handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-            if _is_partitioned(handle):
-                log.warning("card %d is in MIG mode and is not shared", index)
-                continue
-            name = pynvml.nvmlDeviceGetName(handle)
-            model = name if name.startswith("NVIDIA") else f"NVIDIA-{name}"
-            memory_mib = int(pynvml.nvmlDeviceGetMemoryInfo(handle).total // MIB * memory_scaling)
-            cores = round(WHOLE * core_scaling)
-            cards.append(Card(pynvml.nvmlDeviceGetUUID(handle), index, model, memory_mib, slots, cores))
-        except pynvml.NVMLError as error:
-            log.warning("card %d does not answer and is not shared: %s", index, error)
+            uuid = pynvml.nvmlDeviceGetUUID(handle)
+            handles[uuid] = handle
+            if index not in config.hidden_indexes and uuid not in config.hidden_uuids and not trouble_with(uuid):
+                yield index, uuid, handle
+
+
+def trouble_with(uuid: str) -> str:
+    """NVML's word for why the card does not answer; empty when it does."""
+    try:
+        with suppress(*UNSUPPORTED):
+            pynvml.nvmlDeviceGetMemoryInfo(handles[uuid])
+    except pynvml.NVMLError as error:
+        return str(error)
+    return ""
+
+
+def discover_cards(config: NodeConfig = _UNCHANGED) -> list[Card]:
+    """The cards that can be shared: not those in MIG mode."""
+    cards = []
+    for index, uuid, handle in answering_cards(config):
+        if is_partitioned(handle):
+            continue
+        memory_mib = config.preconfigured_memory_mib
+        with suppress(*UNSUPPORTED):
+            memory_mib = pynvml.nvmlDeviceGetMemoryInfo(handle).total // MIB or memory_mib
+        if not memory_mib:
+            log.warning(
+                "card %d is not shared: NVML cannot tell its memory; set devicePlugin.preConfiguredDeviceMemory", index
+            )
+            continue
+        name, numa = pynvml.nvmlDeviceGetName(handle), 0
+        with suppress(pynvml.NVMLError):
+            numa = _numa_node(handle)
+        model = name if name.startswith("NVIDIA") else f"NVIDIA-{name}"
+        offered = int(memory_mib * config.memory_scaling)
+        cards.append(
+            Card(uuid, index, model, offered, config.split_count, round(WHOLE * config.core_scaling), numa=numa)
+        )
     return cards
 
 
-def device_names(card_uuids: list[str]) -> list[str]:
-    """The files under /dev that a user of these cards opens."""
-    minors = (pynvml.nvmlDeviceGetMinorNumber(pynvml.nvmlDeviceGetHandleByUUID(uuid)) for uuid in card_uuids)
-    return [*(f"nvidia{minor}" for minor in minors), *_CONTROL_DEVICES]
-
-
-def _is_partitioned(handle: object) -> bool:
-    try:
+def is_partitioned(handle: Any) -> bool:
+    with suppress(*UNSUPPORTED):
         return bool(pynvml.nvmlDeviceGetMigMode(handle)[0])
-    except (pynvml.NVMLError_NotSupported, pynvml.NVMLError_FunctionNotFound):
-        return False
+    return False
+
+
+def _numa_node(handle: Any) -> int:
+    (mask,) = pynvml.nvmlDeviceGetMemoryAffinity(handle, 1, pynvml.NVML_AFFINITY_SCOPE_NODE)
+    return max(0, int(mask & -mask).bit_length() - 1)
 
 
 def _follow_links(root: Path, path: Path) -> Path:
@@ -82,3 +122,8 @@ def _follow_links(root: Path, path: Path) -> Path:
         target = path.readlink()
         path = root / os.path.relpath(target, "/") if target.is_absolute() else path.parent / target
     return path
+
+
+if __name__ == "__main__":
+    load_driver(Path(sys.argv[1]))
+    print(*(uuid for _, uuid, _ in answering_cards()))

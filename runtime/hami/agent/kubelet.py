@@ -50,9 +50,9 @@ class Kubelet:
         self.plugin_directory = plugin_directory
         self._pod_resources_socket = pod_resources_directory / "kubelet.sock"
 
-    async def register(self, socket_name: str, options: Any) -> None:
+    async def register(self, resource: str, socket_name: str, options: Any) -> None:
         request = protocol.RegisterRequest(
-            version=protocol.API_VERSION, endpoint=socket_name, resource_name=self._resource, options=options
+            version=protocol.API_VERSION, endpoint=socket_name, resource_name=resource, options=options
         )
         await _call(self.plugin_directory / "kubelet.sock", f"/{protocol.API_VERSION}.Registration/Register", request)
 

@@ -52,6 +52,8 @@ def check_grant(pod: Pod, request: Request, device_count: int, cards: Sequence[C
     for part in slices:
         if part.uuid not in by_uuid:
             raise Refused(f"{who} was granted {part.uuid}, which this node does not have; create the pod again")
+        if not by_uuid[part.uuid].healthy:
+            raise Refused(f"{who} was granted {part.uuid}, which has since failed; create the pod again")
         if part != request.slice_of(by_uuid[part.uuid]):
             raise Refused(f"{who} was granted {part}, which is not what its limits ask for; create the pod again")
 

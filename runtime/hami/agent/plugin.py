@@ -1,32 +1,46 @@
-"""The device plugin's gRPC service, and staying registered with the kubelet."""
+"""A device plugin's gRPC service, and staying registered with the kubelet."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import grpc
 
 from ..kube.client import ApiError
 from . import protocol
-from .allocator import Allocator
-from .kubelet import KubeletError
+from .inventory import Inventory
+from .kubelet import Kubelet, KubeletError
 from .matching import Refused
 
 log = logging.getLogger(__name__)
 
-SOCKET_NAME = "nvidia-gpu.sock"
 # A restarted kubelet fails the GPU pods that it admits before we have registered again.
 _POLL_SECONDS = 0.1
 
 
+@dataclass(frozen=True)
+class Resource:
+    name: str
+    socket_name: str
+    devices: Callable[[], Mapping[str, bool]]  # Whether each id is healthy.
+    allocate: Callable[[Sequence[str]], Awaitable[Any]]
+    prefer: Callable[[Sequence[str], Sequence[str], int], Awaitable[Sequence[str]]] | None = None
+    confirm: Callable[[Sequence[str]], Awaitable[None]] | None = None
+
+
 class DevicePlugin:
-    def __init__(self, allocator: Allocator, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, resource: Resource, kubelet: Kubelet, inventory: Inventory, report: Callable[[str], None]
+    ) -> None:
         """`report` hears why the plugin is not serving, or an empty text once it is."""
-        self._allocator = allocator
+        self._resource = resource
+        self._kubelet = kubelet
+        self._inventory = inventory
         self._report = report
-        self._socket = allocator.kubelet.plugin_directory / SOCKET_NAME
-        self._options = protocol.Options(pre_start_required=True)
+        self._socket = kubelet.plugin_directory / resource.socket_name
+        self._options = protocol.Options(pre_start_required=bool(resource.confirm), prefers=bool(resource.prefer))
 
     async def run(self) -> None:
         while True:
@@ -45,7 +59,7 @@ class DevicePlugin:
         while self._socket.exists():
             if not registered:
                 try:
-                    await self._allocator.kubelet.register(SOCKET_NAME, self._options)
+                    await self._kubelet.register(self._resource.name, self._resource.socket_name, self._options)
                 except KubeletError as error:
                     self._report(f"waiting for the kubelet: {error}")
                 else:
@@ -56,7 +70,8 @@ class DevicePlugin:
     def _service(self) -> grpc.GenericRpcHandler:
         methods = {
             "GetDevicePluginOptions": _unary(protocol.Empty, self._get_options),
-            "Allocate": _unary(protocol.AllocateRequest, self._allocate),
+            "GetPreferredAllocation": _unary(protocol.PreferenceRequest, self._prefer),
+            "Allocate": _unary(protocol.DeviceIdsList, self._allocate),
             "PreStartContainer": _unary(protocol.DeviceIds, self._pre_start),
             "ListAndWatch": grpc.unary_stream_rpc_method_handler(self._list_and_watch),
         }
@@ -65,30 +80,34 @@ class DevicePlugin:
     async def _get_options(self, _: Any) -> Any:
         return self._options
 
+    async def _prefer(self, request: Any) -> Any:
+        prefer = self._resource.prefer
+        choices = [await prefer(one.available, one.required, one.count) if prefer else [] for one in request.containers]
+        return protocol.DeviceIdsList(containers=[{"ids": ids} for ids in choices])
+
     async def _allocate(self, request: Any) -> Any:
-        allocations = [await self._allocator.allocate(container.ids) for container in request.containers]
-        return protocol.AllocateResponse(containers=allocations)
+        return protocol.AllocateResponse(
+            containers=[await self._resource.allocate(one.ids) for one in request.containers]
+        )
 
     async def _pre_start(self, request: Any) -> Any:
-        await self._allocator.confirm(request.ids)
+        if self._resource.confirm:
+            await self._resource.confirm(request.ids)
         return protocol.Empty()
 
     async def _list_and_watch(self, _request: bytes, _context: Any) -> AsyncIterator[bytes]:
-        """A device is only a slot to the kubelet: the grant, not the id, says which card a container gets."""
-        devices = [
-            {"id": f"{card.uuid}-{slot}", "health": "Healthy" if card.healthy else "Unhealthy"}
-            for card in self._allocator.cards
-            for slot in range(card.slots)
-        ]
-        yield protocol.DeviceList(devices=devices).SerializeToString()
-        await asyncio.Future()
+        while True:
+            changed, devices = self._inventory.changed, self._resource.devices().items()
+            listed = [{"id": name, "health": "Healthy" if is_healthy else "Unhealthy"} for name, is_healthy in devices]
+            yield protocol.DeviceList(devices=listed).SerializeToString()
+            await changed.wait()
 
 
 def _unary(request_type: Any, answer: Callable[[Any], Awaitable[Any]]) -> Any:
     async def handle(request: bytes, context: Any) -> Any:
         try:
             return (await answer(request_type.FromString(request))).SerializeToString()
-        except (Refused, KubeletError, ApiError) as error:
+        except (Refused, KubeletError, ApiError, OSError, ValueError) as error:
             log.warning("refused the kubelet: %s", error)
             await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
 

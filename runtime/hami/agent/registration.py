@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from contextlib import suppress
 
 from ..kube.client import ApiError, Client
 from ..kube.mirror import Mirror
-from ..model.cards import REGISTER_ANNOTATION, Card, encode_cards
-from ..model.objects import annotations_of
+from ..model.cards import REGISTER_ANNOTATION, encode_cards
+from ..model.nodes import LINKS_ANNOTATION, encode_links
+from ..model.objects import Object, annotations_of
+from .inventory import Inventory
 
 log = logging.getLogger(__name__)
 
@@ -15,27 +17,32 @@ _CHECK_SECONDS = 2
 
 
 class Registration:
-    """Writes the annotation whenever the Node lacks it, as after the Node was deleted and created again."""
+    """Writes the annotations whenever the Node's differ, as after the Node was deleted and created again."""
 
-    def __init__(self, client: Client, node: str, cards: Sequence[Card]) -> None:
+    def __init__(self, client: Client, node: str, inventory: Inventory) -> None:
         self.written = asyncio.Event()
         self._client = client
         self._node = node
-        self._text = encode_cards(cards)
-        self._current = Mirror(
-            client, "/api/v1/nodes", f"metadata.name={node}", lambda item: annotations_of(item).get(REGISTER_ANNOTATION)
-        )
+        self._inventory = inventory
+        self._current = Mirror(client, "/api/v1/nodes", f"metadata.name={node}", _ours)
 
     async def run(self) -> None:
+        links = encode_links(self._inventory.links)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._current.run())
             await self._current.loaded.wait()
             while True:
+                changed = self._inventory.changed
+                wanted = {REGISTER_ANNOTATION: encode_cards(self._inventory.cards), LINKS_ANNOTATION: links}
                 try:
-                    if self._text not in self._current.items.values():
-                        change = {"metadata": {"annotations": {REGISTER_ANNOTATION: self._text}}}
-                        await self._client.patch(f"/api/v1/nodes/{self._node}", change)
+                    if wanted not in self._current.items.values():
+                        await self._client.patch(f"/api/v1/nodes/{self._node}", {"metadata": {"annotations": wanted}})
                     self.written.set()
                 except ApiError as error:
                     log.warning("cannot register the cards, trying again: %s", error)
-                await asyncio.sleep(_CHECK_SECONDS)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), _CHECK_SECONDS)
+
+
+def _ours(node: Object) -> dict[str, str | None]:
+    return {key: annotations_of(node).get(key) for key in (REGISTER_ANNOTATION, LINKS_ANNOTATION)}

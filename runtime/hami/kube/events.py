@@ -45,8 +45,8 @@ class Events:
         self._warned: dict[tuple[str, str, str], float] = {}
         self._has_work = asyncio.Event()
 
-    def note(self, pod: Subject, reason: str, message: str) -> None:
-        self._notes.append(_Event("Pod", pod, "Normal", reason, message, time.time()))
+    def note(self, subject: Subject, reason: str, message: str, kind: str = "Pod") -> None:
+        self._notes.append(_Event(kind, subject, "Normal", reason, message, time.time()))
         self._has_work.set()
 
     def warn(self, subject: Subject, reason: str, message: str, kind: str = "Pod") -> None:

@@ -9,7 +9,7 @@ from .host_resources import HostResources, read_host_resources
 from .objects import Object, annotations_of
 from .preferences import split_list
 from .quantity import parse_quantity
-from .vocabulary import STANDARD, Vocabulary
+from .vocabulary import MIG_PREFIX, STANDARD, Vocabulary
 
 CORDON_ANNOTATION = "hami.io/device-cordon"
 LINKS_ANNOTATION = "hami.io/node-nvidia-score"
@@ -26,6 +26,7 @@ class GpuNode:
     host: HostResources = field(default_factory=HostResources)
     cordoned_cards: tuple[str, ...] = ()
     links_text: str = ""  # Decoded only for the pods that care.
+    has_mig: bool = False
     is_discouraged: bool = False  # By a PreferNoSchedule taint.
 
     @property
@@ -37,6 +38,10 @@ class GpuNode:
     def offers_its_cards(self) -> bool:
         return 0 < self.allocatable == sum(card.slots for card in self.cards if card.healthy)
 
+    @property
+    def offers_only_mig(self) -> bool:
+        return self.has_mig and not self.cards and not self.allocatable
+
     def links(self) -> tuple[Links, bool]:
         """Also whether some pair's two cards disagree. Such a pair counts as not connected."""
         try:
@@ -46,6 +51,13 @@ class GpuNode:
             return {}, False
         agreed = {pair: score for pair, score in told.items() if told.get(pair[::-1]) == score}
         return agreed, len(agreed) < len(told)
+
+
+def encode_links(links: Links) -> str:
+    scores: dict[str, dict[str, int]] = {}
+    for (one, other), score in links.items():
+        scores.setdefault(one, {})[other] = score
+    return json.dumps([{"uuid": uuid, "score": score} for uuid, score in scores.items()], separators=(",", ":"))
 
 
 def read_node(node: Object, words: Vocabulary = STANDARD) -> GpuNode:
@@ -62,5 +74,6 @@ def read_node(node: Object, words: Vocabulary = STANDARD) -> GpuNode:
         host=read_host_resources(allocatable),
         cordoned_cards=split_list(annotations.get(CORDON_ANNOTATION, "")),
         links_text=annotations.get(LINKS_ANNOTATION, ""),
+        has_mig=any(name.startswith(MIG_PREFIX) and count != "0" for name, count in allocatable.items()),
         is_discouraged=any(taint["effect"] == "PreferNoSchedule" for taint in node.get("spec", {}).get("taints") or ()),
     )

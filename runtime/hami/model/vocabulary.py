@@ -7,6 +7,7 @@ from typing import Any
 
 WHOLE = 100
 MIB = 1 << 20
+MIG_PREFIX = "nvidia.com/mig-"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ..model.grants import GRANT_ANNOTATION, WRITTEN_ANNOTATIONS, Slice
 from ..model.objects import Object, annotations_of
 from ..model.pods import Pod, read_pod
 from ..model.requests import InvalidRequest, Request, amounts_of, containers_of, resources_of
-from ..model.vocabulary import Vocabulary
+from ..model.vocabulary import MIG_PREFIX, Vocabulary
 from ..placement.quotas import Quotas
 from ..placement.usage import total_charge
 from .advice import IGNORE_LABEL, advise
@@ -31,7 +31,10 @@ class Admission:
     def review(self, admission_review: Object) -> Object:
         request = admission_review["request"]
         try:
-            response = self._edits_for(request["object"], request["namespace"]).as_response()
+            if request.get("subResource") == "ephemeralcontainers":
+                response = self._hide_cards_from_debuggers(request["object"], request["oldObject"]).as_response()
+            else:
+                response = self._edits_for(request["object"], request["namespace"]).as_response()
         except InvalidRequest as error:
             response = {"allowed": False, "status": {"code": 400, "message": str(error)}}
         return {
@@ -54,7 +57,8 @@ class Admission:
             raise InvalidRequest(pod.problem)
         self._check_quotas(pod)
         edits.warnings += advise(item, pod, self.words, is_trusted=is_trusted)
-        if pod.requests and self.runtime_class and not spec.get("runtimeClassName"):
+        wants_mig = any(name.startswith(MIG_PREFIX) for _, _, one in containers_of(spec) for name in resources_of(one))
+        if (pod.requests or wants_mig) and self.runtime_class and not spec.get("runtimeClassName"):
             edits.set("spec", "runtimeClassName", value=self.runtime_class)
         if pod.requests and pod.node:
             _turn_node_name_into_affinity(spec, edits)
@@ -71,8 +75,17 @@ class Admission:
             if request := requests.get(container["name"]):
                 _check_container(container, is_trusted)
                 self._complete(container, request, path, edits)
-            elif not _administers_the_node(container) and not self._gets_cards_otherwise(container):
-                self._set_visible_devices(container, "void", path, edits)
+            elif not _administers_the_node(container):
+                self._set_visible_devices(
+                    container, None if self._gets_cards_otherwise(container) else "void", path, edits
+                )
+        return edits
+
+    def _hide_cards_from_debuggers(self, item: Object, before: Object) -> Edits:
+        edits, existing = Edits(), {one["name"] for one in before["spec"].get("ephemeralContainers") or ()}
+        for position, container in enumerate(item["spec"].get("ephemeralContainers") or ()):
+            if container["name"] not in existing and not _administers_the_node(container):
+                self._set_visible_devices(container, "void", ("spec", "ephemeralContainers", position), edits)
         return edits
 
     def _gets_cards_otherwise(self, container: Object) -> bool:

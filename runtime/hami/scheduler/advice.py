@@ -9,12 +9,11 @@ from ..model.objects import Object, annotations_of
 from ..model.pods import Pod
 from ..model.preferences import KEYS
 from ..model.requests import containers_of, resources_of
-from ..model.vocabulary import Vocabulary
+from ..model.vocabulary import MIG_PREFIX, Vocabulary
 from .waiting import WAKE_ANNOTATION
 
 IGNORE_LABEL = "hami.io/webhook"
 _OUR_PREFIXES = ("nvidia.com/", "hami.io/")
-_OTHERS_RESOURCES = ("nvidia.com/mig-",)
 # A CUDA context alone takes 530 MiB on an H100.
 _SMALLEST_USEFUL_MIB = 600
 
@@ -31,7 +30,7 @@ def advise(item: Object, pod: Pod, words: Vocabulary, *, is_trusted: bool) -> It
             yield f"label {key} does nothing; make it an annotation"
     for _, _, container in containers_of(item["spec"]):
         for name in _unknown(resources_of(container), words.largest):
-            if not name.startswith(_OTHERS_RESOURCES):
+            if not name.startswith(MIG_PREFIX):
                 yield f"container {container['name']}: {name} is unknown{_suggestion(name, words.largest)}"
     unless = f"unless the namespace has the label {TRUSTED_LABEL}=true"
     if pod.labels.get(IGNORE_LABEL) == "ignore":

@@ -7,12 +7,16 @@ import pytest
 
 from hami.agent.allocator import Allocator
 from hami.agent.control.files import read_limits
+from hami.agent.injection import Injector
+from hami.agent.inventory import Inventory
 from hami.agent.kubelet import Kubelet, KubeletError
 from hami.agent.matching import Refused
 from hami.agent.slices import SliceDirectories
 from hami.kube.mirror import Mirror
 from hami.model.grants import Slice, grant_annotations
+from hami.model.node_config import NodeConfig
 from hami.model.pods import read_pod
+from tests.support.agent import agent_settings
 from tests.support.api import FakeApi
 from tests.support.objects import A100, T4, container, pod
 
@@ -27,8 +31,11 @@ class Node:
         self.kubelet.admitted_pods = self._admitted_pods
         self.checkpoint = root / "kubelet_internal_checkpoint"
         self.directories = SliceDirectories(root / "vgpu", root / "shim.so", "default")
+        self.inventory = Inventory(NodeConfig(), [T4, A100])
         self.pods = Mirror(self.api, "/api/v1/pods", "", read_pod)
-        self.allocator = Allocator(self.api, self.kubelet, self.pods, [T4, A100], self.directories, lambda _: [], 0)
+        self.allocator = Allocator(
+            self.api, self.kubelet, self.pods, self.inventory, self.directories, Injector(agent_settings(root), {}), 0
+        )
 
     async def _admitted_pods(self):
         return self.admitted
@@ -123,6 +130,20 @@ def test_a_pod_without_a_valid_grant_gets_no_card(node, item, why):
     node.add(item)
     with pytest.raises(Refused, match=why):
         node.allocate("p")
+
+
+def test_a_card_that_failed_after_the_grant_is_not_handed_out(node):
+    node.add(granted("p", 1000))
+    node.inventory.set_faults({T4.uuid: "reported Xid 79"})
+    with pytest.raises(Refused, match="has since failed"):
+        node.allocate("p")
+
+
+def test_the_kubelet_is_steered_to_ids_of_the_granted_card_and_never_refused_there(node):
+    node.checkpoint.write_text('{"Data": {"PodDeviceEntries": null}}')
+    assert asyncio.run(node.allocator.prefer(list(node.inventory.slots()), [], 1)) == []
+    node.add(granted("p", 1000, uuid=A100.uuid))
+    assert asyncio.run(node.allocator.prefer(list(node.inventory.slots()), [], 1)) == [f"{A100.uuid}-9"]
 
 
 def test_a_grant_that_overcommits_the_card_is_refused(node):
