@@ -6,10 +6,8 @@ from pathlib import Path
 
 from ..kube.mirror import Mirror
 from ..model.pods import Pod
-from .control.loop import FeedbackLoop
 from .slices import SliceDirectories
 
-_FEEDBACK_SECONDS = 1
 _SWEEP_SECONDS = 30
 
 
@@ -20,13 +18,6 @@ def running_tenants(pods: Iterable[Pod], directories: SliceDirectories) -> dict[
         for name, container_id in pod.running_containers.items()
         if name in pod.grant and (directories.path_of(pod.uid, name) / "limits").exists()
     }
-
-
-async def give_feedback(pods: Mirror[Pod], directories: SliceDirectories) -> None:
-    loop = FeedbackLoop()
-    while True:
-        await asyncio.to_thread(loop.tick, running_tenants(pods.items.values(), directories))
-        await asyncio.sleep(_FEEDBACK_SECONDS)
 
 
 async def sweep_directories(pods: Mirror[Pod], directories: SliceDirectories) -> None:

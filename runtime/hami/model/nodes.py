@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from .cards import REGISTER_ANNOTATION, Card, decode_cards
 from .host_resources import HostResources, read_host_resources
 from .objects import Object, annotations_of
+from .overuse import OVERUSE_ANNOTATION, OveruseReport, decode_report
 from .preferences import split_list
 from .quantity import parse_quantity
 from .vocabulary import MIG_PREFIX, STANDARD, Vocabulary
@@ -28,6 +29,7 @@ class GpuNode:
     links_text: str = ""  # Decoded only for the pods that care.
     has_mig: bool = False
     is_discouraged: bool = False  # By a PreferNoSchedule taint.
+    overuse: OveruseReport | None = None
 
     @property
     def has_other_plugin(self) -> bool:
@@ -76,4 +78,5 @@ def read_node(node: Object, words: Vocabulary = STANDARD) -> GpuNode:
         links_text=annotations.get(LINKS_ANNOTATION, ""),
         has_mig=any(name.startswith(MIG_PREFIX) and count != "0" for name, count in allocatable.items()),
         is_discouraged=any(taint["effect"] == "PreferNoSchedule" for taint in node.get("spec", {}).get("taints") or ()),
+        overuse=decode_report(annotations.get(OVERUSE_ANNOTATION, "")),
     )

@@ -19,6 +19,7 @@ from .admission import Admission
 from .binder import Binder
 from .certificates import Certificates
 from .cluster import Cluster
+from .enforcer import Enforcer
 from .extender import Extender
 from .leadership import Leadership
 from .metrics import render_metrics
@@ -40,7 +41,8 @@ async def serve(options: argparse.Namespace) -> None:
         admission = Admission(
             options.scheduler_name, options.runtime_class, words, ledger.quotas, cluster.trusted_namespaces
         )
-        for worker in (cluster, cluster.events, binder, preemptor, certificates):
+        enforcer = Enforcer(cluster, lambda: leadership.is_leading, options.ignored_namespaces)
+        for worker in (cluster, cluster.events, binder, preemptor, enforcer, certificates):
             tasks.create_task(worker.run())
         tasks.create_task(cluster.waiting.run(cluster.reservations))
         await cluster.loaded()
@@ -77,6 +79,7 @@ def main() -> None:
     parser.add_argument("--node-policy", choices=NODE_POLICIES, required=True)
     parser.add_argument("--card-policies", type=split_list, required=True)
     parser.add_argument("--certificate-seconds", type=int, required=True, help="0 when another program issues them")
+    parser.add_argument("--ignored-namespaces", type=split_list, default=(), help="that the webhook leaves alone")
     parser.add_argument("--legacy-metrics", action="store_true")
     for port in ("webhook", "extender", "metrics"):
         parser.add_argument(f"--{port}-port", type=int, required=True)

@@ -11,6 +11,7 @@ from ..model.budgets import Budget, read_budget
 from ..model.escapes import TRUSTED_LABEL
 from ..model.nodes import GpuNode, read_node
 from ..model.objects import Object
+from ..model.overuse import OveruseReport
 from ..model.pods import Pod, read_pod
 from ..model.quotas import Quota, read_quota
 from ..model.vocabulary import Vocabulary
@@ -32,6 +33,7 @@ class Cluster:
         self.waiting = WaitingPods(client, placer)
         self.reservations = Reservations(self.ledger, self.waiting.room_may_have_grown)
         self.trusted_namespaces: set[str] = set()
+        self.overuse_reports: asyncio.Queue[tuple[str, OveruseReport]] = asyncio.Queue()
         # Only pack weighs nodes' CPU and memory, and watching every pod is costly in a large cluster.
         self.needs_all_pods = asyncio.Event()
 
@@ -84,6 +86,8 @@ class Cluster:
     def _node_changed(self, node: GpuNode) -> None:
         self.ledger.set_node(node)
         self.waiting.room_may_have_grown()
+        if node.overuse:
+            self.overuse_reports.put_nowait((node.name, node.overuse))
 
     def _node_removed(self, node: GpuNode) -> None:
         self.ledger.remove_node(node.name)

@@ -1,14 +1,13 @@
 """HAMi's scheduler metrics."""
 
 import asyncio
-import platform
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
 
+from ..kube.gauges import CARD_LABELS, LEGACY_CARD_LABELS, Gauge, Sample, render_gauges
 from ..model.nodes import GpuNode
 from ..model.quotas import UNLIMITED
 from ..model.vocabulary import MIB, Vocabulary
@@ -16,57 +15,53 @@ from ..placement.ledger import Ledger, Tenant
 from ..placement.table import Array
 from ..placement.usage import Usage
 
-_CARD = ("node", "device_uuid", "device_index", "device_type")
+_CARD, _OLD_CARD = CARD_LABELS, (*LEGACY_CARD_LABELS, "devicecores", "devicememorylimit")
 _SLICE = ("namespace", "node", "pod", "container_index", "device_uuid")
-# Each metric's help, labels, and name before HAMi 2.9.
-_METRICS = {
-    "hami_gpu_memory_limit_bytes": ("Memory that a card offers", _CARD, "GPUDeviceMemoryLimit"),
-    "hami_gpu_core_limit_ratio": ("Percent of its time that a card offers", _CARD, "GPUDeviceCoreLimit"),
-    "hami_gpu_memory_allocated_bytes": ("Memory granted", (*_CARD, "device_cores"), "GPUDeviceMemoryAllocated"),
-    "hami_gpu_core_allocated_ratio": ("Percent of a card's time granted", _CARD, "GPUDeviceCoreAllocated"),
-    "hami_gpu_shared_count": ("Containers on a card", _CARD, "GPUDeviceSharedNum"),
-    "hami_node_gpu_overview": ("Bytes granted", (*_CARD, "device_cores", "device_memory_limit"), "nodeGPUOverview"),
-    "hami_node_gpu_memory_allocated_ratio": ("Memory granted, from 0 to 1", _CARD, "nodeGPUMemoryPercentage"),
-    "hami_vgpu_memory_allocated_bytes": ("Memory granted to a container", _SLICE, "vGPUMemoryAllocated"),
-    "hami_vgpu_core_allocated_ratio": ("Percent of a card's time granted to a container", _SLICE, "vGPUCoreAllocated"),
-    "hami_resource_quota_used": ("What a namespace holds", ("namespace", "quota_name", "limit"), "QuotaUsed"),
-    "hami_resource_quota_limit": ("A namespace's strictest unscoped quota", ("namespace", "quota_name"), ""),
+_OLD_SLICE = ("podnamespace", "nodename", "podname", "containeridx", "deviceuuid")
+_GAUGES = {
+    "hami_gpu_memory_limit_bytes": Gauge("Memory that a card offers", _CARD, "GPUDeviceMemoryLimit", _OLD_CARD),
+    "hami_gpu_core_limit_ratio": Gauge(
+        "Percent of its time that a card offers", _CARD, "GPUDeviceCoreLimit", _OLD_CARD
+    ),
+    "hami_gpu_memory_allocated_bytes": Gauge(
+        "Memory granted", (*_CARD, "device_cores"), "GPUDeviceMemoryAllocated", _OLD_CARD
+    ),
+    "hami_gpu_core_allocated_ratio": Gauge(
+        "Percent of a card's time granted", _CARD, "GPUDeviceCoreAllocated", _OLD_CARD
+    ),
+    "hami_gpu_shared_count": Gauge("Containers on a card", _CARD, "GPUDeviceSharedNum", _OLD_CARD),
+    "hami_node_gpu_overview": Gauge(
+        "Bytes granted", (*_CARD, "device_cores", "device_memory_limit"), "nodeGPUOverview", _OLD_CARD
+    ),
+    "hami_node_gpu_memory_allocated_ratio": Gauge(
+        "Memory granted, from 0 to 1", _CARD, "nodeGPUMemoryPercentage", _OLD_CARD[:3]
+    ),
+    "hami_vgpu_memory_allocated_bytes": Gauge(
+        "Memory granted to a container", _SLICE, "vGPUMemoryAllocated", _OLD_SLICE
+    ),
+    "hami_vgpu_core_allocated_ratio": Gauge(
+        "Percent of a card's time granted to a container", _SLICE, "vGPUCoreAllocated", _OLD_SLICE
+    ),
+    "hami_resource_quota_used": Gauge(
+        "What a namespace holds",
+        ("namespace", "quota_name", "limit"),
+        "QuotaUsed",
+        ("quotanamespace", "quotaName", "limit"),
+    ),
+    "hami_resource_quota_limit": Gauge("A namespace's strictest unscoped quota", ("namespace", "quota_name")),
 }
-_LEGACY_CARD = ("nodeid", "deviceuuid", "deviceidx", "devicetype", "devicecores", "devicememorylimit")
-_LEGACY_LABELS = {
-    "node": _LEGACY_CARD,
-    "namespace": ("podnamespace", "nodename", "podname", "containeridx", "deviceuuid"),
-    "nodeGPUMemoryPercentage": _LEGACY_CARD[:3],
-    "QuotaUsed": ("quotanamespace", "quotaName", "limit"),
-}
-
-Sample = tuple[str, Sequence[object], float]
 
 
 @dataclass
-class _Snapshot(Collector):
+class _Snapshot:
     nodes: list[GpuNode]
     used: Array
     tenants: list[Tenant]
     quotas: list[tuple[str, Usage, Usage]]
     words: Vocabulary
-    with_legacy: bool
-    extra: list[GaugeMetricFamily]
 
-    def collect(self) -> Iterable[GaugeMetricFamily]:
-        families: dict[str, list[tuple[GaugeMetricFamily, int]]] = {}
-        for name, (help_text, labels, old_name) in _METRICS.items():
-            forms: list[tuple[str, Sequence[str]]] = [(name, labels)]
-            if self.with_legacy and old_name:
-                forms.append((old_name, (_LEGACY_LABELS.get(old_name) or _LEGACY_LABELS[labels[0]])[: len(labels)]))
-            families[name] = [
-                (GaugeMetricFamily(as_, help_text, labels=[*keys, "zone"]), len(keys)) for as_, keys in forms
-            ]
-        for samples in (self._cards(), self._slices(), self._quotas()):
-            for name, values, value in samples:
-                for family, count in families[name]:
-                    family.add_metric([*map(str, values[:count]), "vGPU"], value)
-        return [*self.extra, *(family for forms in families.values() for family, _ in forms)]
+    def samples(self) -> Iterator[Sample]:
+        return chain(self._cards(), self._slices(), self._quotas())
 
     def _cards(self) -> Iterator[Sample]:
         for row, node in enumerate(self.nodes):
@@ -103,11 +98,11 @@ async def render_metrics(
     ledger: Ledger | None, words: Vocabulary, *, with_legacy: bool, version: str, certificate_expiry: float
 ) -> bytes:
     """A follower passes no ledger, so that sums over both replicas count each card once."""
-    build = GaugeMetricFamily("hami_build_info", "The running build", labels=["version", "compiler", "platform"])
-    build.add_metric([version, f"python{platform.python_version()}", f"linux/{platform.machine()}"], 1)
     expiry = GaugeMetricFamily("hami_webhook_certificate_expiry_seconds", "Unix time of its expiry", certificate_expiry)
     ledger = ledger or Ledger()
     table, tenants, quotas = ledger.table, list(ledger.tenants.values()), list(ledger.quotas.by_namespace())
-    snapshot = _Snapshot(list(table.nodes), table.used.copy(), tenants, quotas, words, with_legacy, [build, expiry])
+    snapshot = _Snapshot(list(table.nodes), table.used.copy(), tenants, quotas, words)
     # A large cluster takes seconds, during which binds go on.
-    return await asyncio.to_thread(generate_latest, snapshot)
+    return await asyncio.to_thread(
+        render_gauges, _GAUGES, snapshot.samples(), expiry, with_legacy=with_legacy, version=version
+    )

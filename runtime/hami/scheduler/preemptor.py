@@ -3,7 +3,8 @@
 import asyncio
 import logging
 
-from ..kube.client import ApiError, pod_path
+from ..kube.client import ApiError
+from ..kube.eviction import evict
 from ..model.objects import Object
 from ..model.pods import Pod, read_pod
 from ..placement.preemption import find_preemption
@@ -12,8 +13,6 @@ from .cluster import Cluster
 from .reservations import Reservation, Stage
 
 log = logging.getLogger(__name__)
-
-_GONE = (404, 409)
 
 
 class Preemptor:
@@ -63,7 +62,7 @@ class Preemptor:
                 for victim in victims:
                     if not self._is_nominated(pod, node):
                         return
-                    await self._evict(victim, is_dry_run)
+                    await evict(self._cluster.client, victim, is_dry_run=is_dry_run)
                     if not is_dry_run:
                         events.warn(
                             victim, "Preempted", f"Preempted by pod {pod.uid} on node {node}, for its GPU slice"
@@ -79,16 +78,3 @@ class Preemptor:
     def _is_nominated(self, pod: Pod, node: str) -> Reservation | None:
         reservation = self._cluster.reservations.of(pod.uid)
         return reservation if reservation and (reservation.stage, reservation.node) == (Stage.NOMINATED, node) else None
-
-    async def _evict(self, victim: Pod, is_dry_run: bool) -> None:
-        eviction = {
-            "apiVersion": "policy/v1",
-            "kind": "Eviction",
-            "metadata": {"name": victim.name, "namespace": victim.namespace},
-            "deleteOptions": {"preconditions": {"uid": victim.uid}, "dryRun": ["All"] if is_dry_run else []},
-        }
-        try:
-            await self._cluster.client.create(f"{pod_path(victim.namespace, victim.name)}/eviction", eviction)
-        except ApiError as error:
-            if error.status not in _GONE:
-                raise

@@ -147,15 +147,6 @@ def test_nothing_that_a_tenant_can_write_matters(node):
     assert node.tick(CardUsage({100: 5}, {100: 1}))[A] == (CardFeedback(busy_ns=1), ProcessFeedback(100, 7, 0, 5))
 
 
-def test_use_beyond_the_limit_is_reported(node, caplog):
-    node.tenant(A)
-
-    node.tick(CardUsage({100: GIB}, {}))
-    assert not caplog.messages
-    node.tick(CardUsage({100: 2 * GIB}, {}))
-    assert "holds 2048 MiB" in caplog.text
-
-
 @pytest.mark.parametrize(
     ("cgroup", "container"),
     [

@@ -2,8 +2,7 @@
 
 import logging
 import time
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,12 +16,10 @@ from hami.agent.control.files import (
     read_limits,
     write_feedback,
 )
-from hami.agent.control.usage import CardMeter, CardUsage, Owner, find_owner
+from hami.agent.control.usage import CardMeter, CardUsage, Meter, Owner, find_owner
 
 # A container counts as active this long after its last work, so that a pause between requests changes nothing.
 ACTIVE_FOR_NS = 2_500_000_000
-# NVML also counts what the shim can only estimate.
-OVERDRAFT_TOLERANCE_BYTES = 64 * 2**20
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +32,7 @@ class _Worker:
 
 @dataclass
 class _Card:
-    meter: CardMeter
+    meter: Meter
     usage: CardUsage = field(default_factory=lambda: CardUsage({}, None))
     owners: dict[int, Owner] = field(default_factory=dict)  # By host PID.
     workers: dict[int, _Worker] = field(default_factory=dict)  # By host PID.
@@ -45,8 +42,9 @@ class _Card:
 class FeedbackLoop:
     """Reads only the limits files, NVML and `proc`; never the region, which tenants write."""
 
-    def __init__(self, proc: Path = Path("/proc")) -> None:
+    def __init__(self, proc: Path = Path("/proc"), meter_of: Callable[[str], Meter] = CardMeter) -> None:
         self._proc = proc
+        self._meter_of = meter_of
         self._cards: dict[str, _Card] = {}
         self._problems: dict[str, str] = {}
 
@@ -64,7 +62,7 @@ class FeedbackLoop:
         cards: dict[str, _Card] = {}
         for uuid in {card.uuid for tenant in limits.values() for card in tenant.cards}:
             try:
-                cards[uuid] = self._measure(self._cards.get(uuid) or _Card(CardMeter(uuid)), limits, now)
+                cards[uuid] = self._measure(self._cards.get(uuid) or _Card(self._meter_of(uuid)), limits, now)
             except pynvml.NVMLError as error:
                 problems[uuid] = f"NVML cannot read card {uuid} ({error}), so its core limits apply; check nvidia-smi"
         self._cards = cards
@@ -72,7 +70,6 @@ class FeedbackLoop:
         for container, tenant in limits.items():
             processes = self._processes(container, tenant)
             advice = [self._advise(container, card.uuid, limits) for card in tenant.cards]
-            problems |= _overdrafts(container, tenant, processes)
             try:
                 write_feedback(tenants[container], now, advice, processes)
             except OSError as error:
@@ -131,17 +128,3 @@ class FeedbackLoop:
             for host_pid, owner in card.owners.items()
             if owner.container == container and host_pid in card.usage.memory_bytes
         ]
-
-
-def _overdrafts(container: str, tenant: Limits, processes: list[ProcessFeedback]) -> dict[str, str]:
-    used = Counter[int]()
-    for process in processes:
-        used[process.card] += process.memory_bytes
-    return {
-        f"{container} {card.uuid}": (
-            f"container {container} holds {used[place] >> 20} MiB on card {card.uuid}, over its limit of "
-            f"{card.memory_bytes >> 20} MiB; raise its limit, or check that its programs load the shim"
-        )
-        for place, card in enumerate(tenant.cards)
-        if used[place] > card.memory_bytes + OVERDRAFT_TOLERANCE_BYTES
-    }

@@ -3,10 +3,11 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Protocol
 
 import pynvml
 
@@ -38,14 +39,19 @@ class CardUsage:
     busy_ns: dict[int, int] | None  # By host PID, since the previous reading. None if the card cannot tell.
 
 
+class Meter(Protocol):
+    def read(self) -> CardUsage: ...
+
+
 class CardMeter:
-    def __init__(self, uuid: str) -> None:
+    def __init__(self, uuid: str, handle_of: Callable[[str], object] = pynvml.nvmlDeviceGetHandleByUUID) -> None:
         self._uuid = uuid
+        self._handle_of = handle_of
         self._read_at_ns = time.monotonic_ns()
         self._last_sample_us = time.time_ns() // 1000
 
     def read(self) -> CardUsage:
-        handle = pynvml.nvmlDeviceGetHandleByUUID(self._uuid)
+        handle = self._handle_of(self._uuid)
         processes = pynvml.nvmlDeviceGetComputeRunningProcesses(handle)
         memory = {process.pid: process.usedGpuMemory for process in processes if process.usedGpuMemory is not None}
         return CardUsage(memory, self._read_busy_time(handle))

@@ -1,0 +1,33 @@
+"""Which container a process belongs to, by what the kernel says of it."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+# The first match is the kubelet's: a tenant can name only the cgroups beneath its own.
+_CONTAINER_CGROUP = re.compile(rb"pod([0-9a-f_-]{32,36})(?:\.slice)?[/:][a-z:-]*?([0-9a-f]{64})\b")
+_PARENT = re.compile(rb"^PPid:\s*(\d+)$", re.MULTILINE)
+_MOST_ANCESTORS = 64
+
+
+class Holder(NamedTuple):
+    pod_uid: str
+    container_id: str
+
+
+NO_POD = Holder("", "")
+
+
+def find_holder(proc: Path, pid: int) -> Holder | None:
+    """None for a process that has ended."""
+    try:
+        for _ in range(_MOST_ANCESTORS):
+            if found := _CONTAINER_CGROUP.search((proc / f"{pid}/cgroup").read_bytes()):
+                return Holder(found[1].decode().replace("_", "-"), found[2].decode())
+            # Docker in a privileged pod may put its containers outside the pod's cgroup, but they descend from it.
+            parent = _PARENT.search((proc / f"{pid}/status").read_bytes())
+            if not parent or (pid := int(parent[1])) <= 1:
+                break
+    except OSError:
+        return None
+    return NO_POD
