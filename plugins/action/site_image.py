@@ -1,4 +1,4 @@
-"""Builds the planned image, into the registry or into an archive for the nodes."""
+"""Builds the planned images, into the registry or into archives for the nodes."""
 
 from ..plugin_utils.action import ControllerAction, Result
 from ..plugin_utils.site.image import build_and_push
@@ -6,10 +6,9 @@ from ..plugin_utils.site.image import build_and_push
 
 class ActionModule(ControllerAction):
     def act(self) -> Result:
-        image = self.arguments["plan"]["image"]
-        archive = self.scratch / "hami-gpu.tar"
-        is_needed = bool(image["push"] or image["load_onto"])
-        if is_needed and not self.check_mode:
-            transport = "docker://" if image["push"] else f"oci-archive:{archive}:"
-            build_and_push(self.settings.image_base, image["architectures"], transport + image["reference"], self.say)
-        return {"changed": is_needed, "archive": str(archive)}
+        needed = [image for image in self.arguments["plan"]["images"].values() if image["push"] or image["load_onto"]]
+        for image in () if self.check_mode else needed:
+            transport = "docker://" if image["push"] else f"oci-archive:{self.scratch / image['name']}.tar:"
+            destination = transport + image["reference"]
+            build_and_push(image["name"], self.settings.image_base, image["architectures"], destination, self.say)
+        return {"changed": bool(needed), "archives": str(self.scratch)}

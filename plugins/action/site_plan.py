@@ -7,9 +7,10 @@ from ..plugin_utils.checks.cluster import check_cluster
 from ..plugin_utils.checks.finding import Finding, stop_on
 from ..plugin_utils.checks.hosts import check_hosts
 from ..plugin_utils.checks.nodes import check_nodes
+from ..plugin_utils.checks.simulation import check_simulation
 from ..plugin_utils.checks.variables import check_host_variables
 from ..plugin_utils.errors import SiteError
-from ..plugin_utils.plan.site import Sources, plan_site
+from ..plugin_utils.plan.site import plan_site
 from ..plugin_utils.plan.survey import Survey
 from ..plugin_utils.plan.wording import describe_plan
 from ..plugin_utils.settings import ours
@@ -22,13 +23,12 @@ from ..plugin_utils.site.snapshot import take_snapshot
 class ActionModule(ControllerAction):
     def act(self) -> Result:
         hosts = self._hosts()
-        helm.check_values(self.settings.values)
+        helm.check_values(self.settings.values, self.settings.simulates)
         snapshot = take_snapshot(self.cluster, self.settings.namespace)
         survey = Survey(self.settings, snapshot, hosts, sources.chart_file("values.yaml"))
-        stop_on([*check_cluster(survey), *check_hosts(survey), *check_nodes(survey)])
-        version = sources.chart_file("Chart.yaml")["appVersion"]
-        plan = plan_site(survey, Sources(version, sources.image_sources_digest(), sources.chart_digest()))
-        if plan.image.push or plan.image.load_onto:
+        stop_on([*check_cluster(survey), *check_hosts(survey), *check_nodes(survey), *check_simulation(survey)])
+        plan = plan_site(survey, sources.read_sources())
+        if any(image.push or image.load_onto for image in plan.images.values()):
             run("buildah", "--version")
         steps = describe_plan(plan, self.settings.namespace)
         self.say(*(["Plan:", *(f"- {step}" for step in steps)] if steps else ["Plan: nothing to change."]))

@@ -32,19 +32,19 @@ class Containerd:
         """The configuration that a restart would load."""
         return run(self.binary, "--config", self.config, "config", "dump")
 
-    def config_files(self) -> list[Path]:
-        imports = re.search(r"^imports = \[(.*?)\]$", self.dump(), re.MULTILINE | re.DOTALL)
+    def config_files(self, dump: str) -> list[Path]:
+        imports = re.search(r"^imports = \[(.*?)\]$", dump, re.MULTILINE | re.DOTALL)
         patterns = [self.config, *re.findall(r"""["']([^"']+)["']""", imports[1] if imports else "")]
         folder = Path(self.config).parent
         return sorted({Path(path) for pattern in patterns for path in glob.glob(str(folder / pattern))})  # noqa: PTH207
 
-    def pinned_images(self, repository: str) -> list[str]:
+    def pinned_images(self, prefix: str) -> list[str]:
         pinned = self._ctr("images", "list", "--quiet", f'labels."{_PIN_LABEL}"==pinned').split()
-        return [image for image in pinned if image.startswith(f"{repository}:")]
+        return [image for image in pinned if image.startswith(prefix)]
 
     def import_and_pin(self, archive: str, reference: str) -> None:
         """Earlier tags lose their pin, so the kubelet removes them once unused and short of space."""
-        earlier = set(self.pinned_images(reference.rpartition(":")[0])) - {reference}
+        earlier = set(self.pinned_images(reference.rpartition(":")[0] + ":")) - {reference}
         self._ctr("images", "import", archive)
         self._ctr("images", "label", reference, f"{_PIN_LABEL}=pinned")
         for image in earlier:

@@ -11,9 +11,10 @@ from typing import Any
 
 from .containerd import find_containerd, kubelet_pid
 from .cri import running_handlers
+from .nri import is_listening, nri_settings
 from .processes import NodeError, option_of, run
 
-SIDE_LOADED_REPOSITORY = "localhost/hami-gpu"
+SIDE_LOADED_REGISTRY = "localhost"
 _TOOL_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/bin", "/usr/local/bin", "/usr/local/nvidia/toolkit"])
 
 
@@ -22,6 +23,8 @@ def take_snapshot() -> dict[str, Any]:
         "boot_id": Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
         "hostname": os.uname().nodename,
         "nvidia_runtime": shutil.which("nvidia-container-runtime", path=_TOOL_PATH) or "",
+        "driver_file": shutil.which("nvidia-smi", path=_TOOL_PATH)
+        or next(map(str, Path("/dev").glob("nvidiactl")), ""),
     }
     for problem, look in (("driver_problem", _driver), ("runtime_problem", _runtime)):
         try:
@@ -43,12 +46,16 @@ def _driver() -> dict[str, Any]:
 
 def _runtime() -> dict[str, Any]:
     containerd = find_containerd()
+    dump = containerd.dump()
+    nri = nri_settings(dump)
     return {
         "kubelet_root": option_of(kubelet_pid(), "--root-dir") or "/var/lib/kubelet",
         "containerd_version": containerd.version(),
         "containerd_service": containerd.service,
         "containerd_config": containerd.config,
         "handlers": running_handlers(containerd.socket),
-        "images": containerd.pinned_images(SIDE_LOADED_REPOSITORY),
-        "files": {str(path): base64.b64encode(path.read_bytes()).decode() for path in containerd.config_files()},
+        "nri": nri,
+        "nri_is_on": bool(nri) and is_listening(nri["socket_path"]),
+        "images": containerd.pinned_images(f"{SIDE_LOADED_REGISTRY}/hami-gpu"),
+        "files": {str(path): base64.b64encode(path.read_bytes()).decode() for path in containerd.config_files(dump)},
     }

@@ -1,6 +1,6 @@
 """Questions about Kubernetes objects that plans and checks share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...runtime.hami.model.objects import Object, condition_of
 
@@ -25,3 +25,20 @@ def waiting_reasons(pod: Object) -> dict[str, str]:
     """Why containers are not running: the kubelet's reason and its message."""
     states = (container["state"].get("waiting") for container in pod["status"].get("containerStatuses", ()))
     return {state.get("reason", ""): state.get("message", "") for state in states if state}
+
+
+def repelling_taints(node: Object, tolerations: Sequence[Object]) -> list[Object]:
+    """Those that keep a DaemonSet's pod away."""
+    return [taint for taint in node["spec"].get("taints", ()) if _repels(taint, tolerations)]
+
+
+def _repels(taint: Object, tolerations: Sequence[Object]) -> bool:
+    # Kubernetes lets every DaemonSet tolerate the taints that it sets itself.
+    if taint["effect"] == "PreferNoSchedule" or taint["key"].startswith("node.kubernetes.io/"):
+        return False
+    return not any(
+        (toleration.get("key") or taint["key"]) == taint["key"]
+        and (toleration.get("effect") or taint["effect"]) == taint["effect"]
+        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
+        for toleration in tolerations
+    )

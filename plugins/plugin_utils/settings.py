@@ -27,9 +27,19 @@ class Settings:
     image_registry: str
     image_base: str
     kube_scheduler_image: str
+    simulate: bool
+    simulate_cards: list[str]
+    simulate_nodes: list[str]
+    simulate_image: str
     smoke_image: str
     smoke_nodes: list[str]
     smoke_core_limit: bool
+
+    @property
+    def simulates(self) -> bool:
+        """HAMi's value for it works too."""
+        mock = self.values.get("mockDevicePlugin")
+        return bool(mock.get("enabled", self.simulate)) if isinstance(mock, dict) else self.simulate
 
 
 @cache
@@ -62,6 +72,7 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
     if result.error_messages:
         raise SiteError("\n".join(result.error_messages))
     valid = {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
-    # These two have no default in their specs, where one would refuse a key whose entries are all commented out.
-    valid.update(values=valid["values"] or {}, smoke_nodes=valid["smoke_nodes"] or [])
+    # These have no default in their specs, where one would refuse a key whose entries are all commented out.
+    valid["values"] = valid["values"] or {}
+    valid.update({name: valid[name] or [] for name in ("simulate_cards", "simulate_nodes", "smoke_nodes")})
     return Settings(**valid)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ....runtime.hami.model.objects import annotations_of
+from ...module_utils.goals import HANDLER
 from ..objects import labels_of
 from ..plan.site import POD_SECURITY_LABEL
 from ..plan.survey import Survey
-from ..plan.values import HANDLER
 from ..site.helm import CHART_NAME, RELEASE
 from .finding import Finding
 
@@ -92,7 +92,14 @@ def _check_reach(survey: Survey) -> Iterator[Finding]:
                 "Set devicePlugin.runtimeClassName in hami_values to another name.",
             )
         return
-    if not survey.gpu_nodes:
+    if not survey.gpu_nodes and survey.simulates:
+        yield Finding(
+            "no-gpu-nodes",
+            "cluster",
+            "no Ready Linux node is free of GPUs and of taints that the agent does not tolerate",
+            "Name nodes in hami_simulate_nodes, and their taints in devicePlugin.tolerations in hami_values.",
+        )
+    elif not survey.gpu_nodes:
         selector = ",".join(f"{key}={value}" for key, value in survey.selector.items())
         yield Finding(
             "no-gpu-nodes",

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from ...module_utils.goals import HANDLER
 from ..plan.survey import Survey
-from ..plan.values import HANDLER
 from ..site.hosts import Host
 from .finding import Finding
 
 _CONFIGURE_BY_HAND = f"Add the {HANDLER} handler in your distribution's own way, then run again."
+_NRI_BY_HAND = "Turn NRI on (containerd 1.7 or later) in your distribution's own way, then run again."
 
 
 def check_hosts(survey: Survey) -> Iterator[Finding]:
@@ -20,14 +21,14 @@ def check_hosts(survey: Survey) -> Iterator[Finding]:
                 "no node of the cluster has this host's boot id",
                 "Point hami_kubeconfig at its cluster, start its kubelet, or take it out of gpu_nodes.",
             )
-        if host.driver_problem:
+        if host.driver_problem and not survey.simulates:
             yield Finding(
                 "driver-missing",
                 name,
                 f"no working NVIDIA driver: {host.driver_problem.rstrip('.')}",
                 "Install the driver and reboot until nvidia-smi lists the cards, or take the host out of gpu_nodes.",
             )
-        yield from _check_runtime(name, host)
+        yield from _check_runtime(name, host, survey.simulates)
     if len(roots := {host.kubelet_root for host in survey.hosts.values()}) > 1:
         yield Finding(
             "kubelet-roots-differ",
@@ -37,7 +38,7 @@ def check_hosts(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _check_runtime(name: str, host: Host) -> Iterator[Finding]:
+def _check_runtime(name: str, host: Host, simulates: bool) -> Iterator[Finding]:
     if host.runtime_problem:
         yield Finding(
             "runtime-unusable",
@@ -45,6 +46,9 @@ def _check_runtime(name: str, host: Host) -> Iterator[Finding]:
             host.runtime_problem,
             "Start the kubelet and containerd. For another runtime or k3s, see 'Without SSH' in docs/install.md.",
         )
+    elif simulates:
+        if not host.nri_is_on:
+            yield from _check_editable(name, host, host.nri_problem, _NRI_BY_HAND)
     elif HANDLER in host.handlers:
         if "nvidia" not in PurePosixPath(binary := host.handlers[HANDLER]).name:
             yield Finding(
@@ -60,10 +64,13 @@ def _check_runtime(name: str, host: Host) -> Iterator[Finding]:
             "nvidia-container-runtime is not installed",
             "Install the NVIDIA Container Toolkit.",
         )
-    elif host.containerd_service != "containerd.service":
+    else:
+        yield from _check_editable(name, host, host.edit_problem, _CONFIGURE_BY_HAND)
+
+
+def _check_editable(name: str, host: Host, problem: str, remedy: str) -> Iterator[Finding]:
+    if host.containerd_service != "containerd.service":
         owner = host.containerd_service or "something other than systemd"
-        yield Finding(
-            "runtime-managed", name, f"containerd is run by {owner}, which owns its files", _CONFIGURE_BY_HAND
-        )
-    elif host.edit_problem:
-        yield Finding("runtime-config", name, host.edit_problem, _CONFIGURE_BY_HAND)
+        yield Finding("runtime-managed", name, f"containerd is run by {owner}, which owns its files", remedy)
+    elif problem:
+        yield Finding("runtime-config", name, problem, remedy)

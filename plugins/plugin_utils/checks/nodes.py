@@ -1,10 +1,9 @@
 """Whether the agent can run, alone, on each GPU node."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ....runtime.hami.model.nodes import read_node
-from ....runtime.hami.model.objects import Object
-from ..objects import is_ready, is_selected, pods_of
+from ..objects import is_ready, is_selected, pods_of, repelling_taints
 from ..plan.survey import GPU_LABEL, Survey
 from ..site.snapshot import AGENT
 from .finding import Finding
@@ -32,14 +31,13 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
                 f"the node lacks {wanted}, which devicePlugin.nvidiaNodeSelector asks for",
                 "Label it, or take it out of gpu_nodes.",
             )
-        for taint in node["spec"].get("taints", ()):
-            if _repels_agent(taint, survey.plugin_values["tolerations"]):
-                yield Finding(
-                    "node-tainted",
-                    name,
-                    f"the agent does not tolerate the taint {taint['key']}",
-                    "Add it to devicePlugin.tolerations in hami_values.",
-                )
+        for taint in repelling_taints(node, survey.plugin_values["tolerations"]):
+            yield Finding(
+                "node-tainted",
+                name,
+                f"the agent does not tolerate the taint {taint['key']}",
+                "Add it to devicePlugin.tolerations in hami_values.",
+            )
         if survey.side_loads and survey.hosts and name not in inventoried:
             yield Finding(
                 "image-undeliverable",
@@ -47,15 +45,3 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
                 "the node has the GPU label but is not in gpu_nodes, so the image cannot be loaded onto it",
                 "Add it to gpu_nodes, or set hami_image_registry.",
             )
-
-
-def _repels_agent(taint: Object, tolerations: Sequence[Object]) -> bool:
-    # Kubernetes lets every DaemonSet tolerate the taints that it sets itself.
-    if taint["effect"] == "PreferNoSchedule" or taint["key"].startswith("node.kubernetes.io/"):
-        return False
-    return not any(
-        (toleration.get("key") or taint["key"]) == taint["key"]
-        and (toleration.get("effect") or taint["effect"]) == taint["effect"]
-        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
-        for toleration in tolerations
-    )

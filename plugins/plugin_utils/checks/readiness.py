@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....runtime.hami.model.nodes import GpuNode
 from ....runtime.hami.model.objects import Object
 from ..objects import is_ready, pods_of, waiting_reasons
-from ..site.snapshot import AGENT, SCHEDULER
+from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER
 
 
 def obstacles(
@@ -22,6 +22,17 @@ def obstacles(
             found.append(f"{node.name} does not offer its cards yet")
     if not found and not _has_rolled_out(daemon_set, "desiredNumberScheduled", "updatedNumberScheduled"):
         found.append("some nodes still run the previous agent")
+    return found
+
+
+def simulator_obstacles(daemon_set: Object | None, pods: Sequence[Object], nodes: Sequence[GpuNode]) -> list[str]:
+    found = []
+    for node in nodes:
+        plugins = [pod for pod in pods_of(MOCK_PLUGIN, pods) if pod["spec"].get("nodeName") == node.name]
+        if not (plugins and all(map(is_ready, plugins))):
+            found.append(f"the simulator on {node.name} is not ready{_because(plugins)}")
+    if not found and not _has_rolled_out(daemon_set, "desiredNumberScheduled", "updatedNumberScheduled"):
+        found.append("some nodes still run the previous simulator")
     return found
 
 

@@ -1,35 +1,21 @@
 """The changes that would bring a surveyed site to the wanted state."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any
 
 from ....runtime.hami.model.objects import Object, annotations_of
-from ...module_utils.handler import backup_path
-from ...module_utils.snapshot import SIDE_LOADED_REPOSITORY
-from ..objects import labels_of, waiting_reasons
+from ...module_utils.editing import backup_path
+from ..objects import labels_of
 from ..site.helm import RELEASE, description_of
-from .containerd import Edit
+from ..site.sources import PRODUCT, SIMULATOR, Sources
+from .containerd_files import Edit
+from .images import ImagePlan, plan_images
 from .merging import merged
+from .simulation import simulation_values
 from .survey import GPU_LABEL, Survey
-from .values import DEFAULT_KUBELET_ROOT, Values, derive_values, effective, image_reference, upstream_version
+from .values import DEFAULT_KUBELET_ROOT, Values, derive_values, upstream_version
 
 POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce"
-
-
-@dataclass(frozen=True)
-class Sources:
-    version: str
-    image_digest: str
-    chart_digest: str
-
-
-@dataclass(frozen=True)
-class ImagePlan:
-    reference: str
-    architectures: list[str]
-    push: bool
-    load_onto: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,7 +31,7 @@ class Plan:
     kubernetes_version: str
     gpu_nodes: list[str]
     create_namespace: bool
-    image: ImagePlan
+    images: dict[str, ImagePlan]
     containerd: dict[str, Edit]
     labels: dict[str, dict[str, str]]
     release: ReleasePlan
@@ -53,8 +39,8 @@ class Plan:
 
 
 def plan_site(survey: Survey, sources: Sources) -> Plan:
-    image = _plan_image(survey, sources)
-    edits = {name: host.edit for name, host in survey.hosts.items() if host.edit}
+    images = plan_images(survey, sources)
+    edits = survey.containerd_edits
     wanted = survey.selector.get(GPU_LABEL)
     labels = {
         name: {GPU_LABEL: wanted}
@@ -65,42 +51,21 @@ def plan_site(survey: Survey, sources: Sources) -> Plan:
         kubernetes_version=upstream_version(survey.cluster.version),
         gpu_nodes=list(survey.gpu_nodes),
         create_namespace=survey.cluster.namespace is None,
-        image=image,
+        images=images,
         containerd=edits,
         labels=labels,
-        release=_plan_release(survey, sources, image.reference),
-        record=_record_entries(survey, image, edits, labels),
+        release=_plan_release(survey, sources, images),
+        record=_record_entries(survey, images, edits, labels),
     )
 
 
-def _plan_image(survey: Survey, sources: Sources) -> ImagePlan:
-    settings, cluster = survey.settings, survey.cluster
-    # The scheduler may run on any node that can pull the image.
-    nodes = survey.gpu_nodes if survey.side_loads else cluster.nodes
-    systems = (node["status"]["nodeInfo"] for node in nodes.values())
-    architectures = sorted({system["architecture"] for system in systems if system["operatingSystem"] == "linux"})
-    if settings.image:
-        return ImagePlan(settings.image, architectures, push=False, load_onto=[])
-    inputs = " ".join([sources.image_digest, settings.image_base, *architectures])
-    tag = f"{sources.version}-{hashlib.sha256(inputs.encode()).hexdigest()[:12]}"
-    if survey.side_loads:
-        reference = f"{SIDE_LOADED_REPOSITORY}:{tag}"
-        lacking = [name for name, host in survey.hosts.items() if reference not in host.images]
-        return ImagePlan(reference, architectures, push=False, load_onto=lacking)
-    reference = f"{settings.image_registry.rstrip('/')}/hami-gpu:{tag}"
-    release = cluster.release
-    installed = release and image_reference(effective(release.defaults, release.values)["devicePlugin"]["image"])
-    pulls_fail = any({"ErrImagePull", "ImagePullBackOff"} & waiting_reasons(pod).keys() for pod in cluster.pods)
-    return ImagePlan(reference, architectures, push=installed != reference or pulls_fail, load_onto=[])
-
-
-def _plan_release(survey: Survey, sources: Sources, image: str) -> ReleasePlan:
+def _plan_release(survey: Survey, sources: Sources, images: dict[str, ImagePlan]) -> ReleasePlan:
     settings, cluster, release = survey.settings, survey.cluster, survey.cluster.release
     class_name = survey.runtime_class_name
     existing = cluster.runtime_classes.get(class_name)
     is_ours = existing is not None and annotations_of(existing).get("meta.helm.sh/release-name") == RELEASE
     derived = derive_values(
-        image=image,
+        image=images[PRODUCT].reference,
         side_loaded=survey.side_loads,
         kube_scheduler_image=settings.kube_scheduler_image,
         kubernetes_version=cluster.version,
@@ -108,6 +73,8 @@ def _plan_release(survey: Survey, sources: Sources, image: str) -> ReleasePlan:
         kubelet_root=next((host.kubelet_root for host in survey.hosts.values()), DEFAULT_KUBELET_ROOT),
         plugin=survey.plugin_values,
     )
+    if survey.simulates:
+        derived = merged(derived, simulation_values(survey, images[SIMULATOR]))
     values = merged(derived, settings.values)
     if release is None:
         reason = "it is not installed"
@@ -125,20 +92,21 @@ def _plan_release(survey: Survey, sources: Sources, image: str) -> ReleasePlan:
 
 
 def _record_entries(
-    survey: Survey, image: ImagePlan, edits: dict[str, Edit], labels: dict[str, dict[str, str]]
+    survey: Survey, images: dict[str, ImagePlan], edits: dict[str, Edit], labels: dict[str, dict[str, str]]
 ) -> list[Object]:
     node_of = survey.node_of_host
     entries: list[dict[str, Any]] = []
     if survey.cluster.namespace is None:
         entries.append({"kind": "namespace", "name": survey.settings.namespace})
     for host, edit in edits.items():
-        if edit.addition:
+        if edit.addition or edit.lines:
             backup = str(backup_path(edit.path, edit.sha256)) if edit.sha256 else None
-            entries.append(
-                {"kind": "file", "node": node_of[host], "path": edit.path, "backup": backup, "added": edit.addition}
-            )
+            entry = {"kind": "file", "node": node_of[host], "path": edit.path, "backup": backup, "added": edit.addition}
+            entries.append(entry | ({"lines": list(edit.lines)} if edit.lines else {}))
     entries += [
-        {"kind": "image", "node": node_of[host], "repository": SIDE_LOADED_REPOSITORY} for host in image.load_onto
+        {"kind": "image", "node": node_of[host], "repository": image.reference.rpartition(":")[0]}
+        for image in images.values()
+        for host in image.load_onto
     ]
     for node, added in labels.items():
         previous = labels_of(survey.gpu_nodes[node])

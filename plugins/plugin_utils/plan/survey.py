@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ....runtime.hami.model.nodes import read_node
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ..objects import is_ready, is_selected
+from ...module_utils.goals import HANDLER
+from ..objects import is_ready, is_selected, labels_of, repelling_taints
 from ..settings import Settings
 from ..site.hosts import Host
 from ..site.snapshot import ClusterSnapshot
+from .containerd_files import Edit
 from .merging import merged, without_nulls
-from .values import HANDLER, Values, effective
+from .values import Values, effective
 
 GPU_LABEL = "gpu"
+# Set by NVIDIA's GPU Operator and by Node Feature Discovery.
+_HARDWARE_LABELS = ("nvidia.com/gpu.present", "feature.node.kubernetes.io/pci-10de.present")
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,19 @@ class Survey:
     @cached_property
     def plugin_values(self) -> dict[str, Any]:
         plugin = effective(self.chart_defaults, self.settings.values).get("devicePlugin", {})
+        if self.simulates and (selector := self.simulator_values.get("nodeSelector")):
+            plugin["nvidiaNodeSelector"] = selector
         return {"nvidiaNodeSelector": {}, "tolerations": [], **plugin}
+
+    @cached_property
+    def simulator_values(self) -> dict[str, Any]:
+        cards = {"cards": self.settings.simulate_cards} if self.settings.simulate_cards else {}
+        values = merged({"mockDevicePlugin": cards}, self.settings.values)
+        return dict(effective(self.chart_defaults, values).get("mockDevicePlugin", {}))
+
+    @property
+    def simulates(self) -> bool:
+        return self.settings.simulates
 
     @cached_property
     def words(self) -> Vocabulary:
@@ -54,17 +71,44 @@ class Survey:
 
     @cached_property
     def gpu_nodes(self) -> dict[str, Object]:
-        """The inventory's nodes, and the working nodes that the agent's selector picks besides."""
-        inventoried = set(self.node_of_host.values())
-        return {
-            name: node
-            for name, node in sorted(self.cluster.nodes.items())
-            if name in inventoried or (is_selected(node, self.selector) and is_ready(node))
+        """The nodes that the user named, and the working nodes that the agent's selector picks besides."""
+        named = {*self.node_of_host.values(), *self.settings.simulate_nodes}
+        nodes = sorted(self.cluster.nodes.items())
+        chosen = {
+            name: node for name, node in nodes if name in named or (is_selected(node, self.selector) and is_ready(node))
         }
+        if self.simulates and not (chosen or self.hosts or named):
+            return {name: node for name, node in nodes if self._suits_simulation(node)}
+        return chosen
+
+    def has_real_gpus(self, node: Object) -> bool:
+        """As far as the cluster shows."""
+        release = self.cluster.release
+        were_simulated = release and (release.values.get("mockDevicePlugin") or {}).get("enabled")
+        offers_cards = read_node(node, self.words).allocatable and not were_simulated
+        return bool(offers_cards) or any(labels_of(node).get(label) == "true" for label in _HARDWARE_LABELS)
+
+    def _suits_simulation(self, node: Object) -> bool:
+        wanted = {key: value for key, value in self.selector.items() if key != GPU_LABEL}
+        return (
+            is_ready(node)
+            and is_selected(node, wanted)
+            and GPU_LABEL not in labels_of(node)
+            and node["status"]["nodeInfo"]["operatingSystem"] == "linux"
+            and not node["spec"].get("unschedulable")
+            and not repelling_taints(node, self.plugin_values["tolerations"])
+            and not self.has_real_gpus(node)
+        )
+
+    @property
+    def containerd_edits(self) -> dict[str, Edit]:
+        edits = {name: host.nri_edit if self.simulates else host.edit for name, host in self.hosts.items()}
+        return {name: edit for name, edit in edits.items() if edit}
 
     @property
     def runtime_class_name(self) -> str:
-        return (self.settings.values.get("devicePlugin") or {}).get("runtimeClassName", HANDLER) or ""
+        default = "" if self.simulates else HANDLER
+        return (self.settings.values.get("devicePlugin") or {}).get("runtimeClassName", default) or ""
 
     @property
     def side_loads(self) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils.goals import HANDLER
 from .merging import merged, without_nulls
 
 Values = dict[str, Any]
 
-HANDLER = "nvidia"
 DEFAULT_KUBELET_ROOT = "/var/lib/kubelet"
 
 
@@ -33,6 +33,17 @@ def upstream_version(version: str) -> str:
     return re.split(r"[-+]", version)[0]
 
 
+def delivered_image(reference: str, side_loaded: bool) -> Values:
+    return image_values(reference) | ({"pullPolicy": "Never"} if side_loaded else {})
+
+
+def agent_selector(values: Mapping[str, Any]) -> dict[str, str]:
+    """As the chart derives it from effective values."""
+    if values.get("mockDevicePlugin", {}).get("enabled"):
+        return dict(values["mockDevicePlugin"].get("nodeSelector") or {"kubernetes.io/os": "linux"})
+    return dict(values["devicePlugin"].get("nvidiaNodeSelector", {}))
+
+
 def derive_values(
     *,
     image: str,
@@ -43,7 +54,7 @@ def derive_values(
     kubelet_root: str,
     plugin: Mapping[str, Any],
 ) -> Values:
-    ours = image_values(image) | ({"pullPolicy": "Never"} if side_loaded else {})
+    ours = delivered_image(image, side_loaded)
     kube_scheduler = image_values(kube_scheduler_image) if kube_scheduler_image else {}
     kube_scheduler["tag"] = kube_scheduler.get("tag") or upstream_version(kubernetes_version)
     scheduler: Values = {"extender": {"image": ours}, "kubeScheduler": {"image": kube_scheduler}}

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ...module_utils.goals import GOALS
+from ..site.sources import PRODUCT, SIMULATOR
 from .site import Plan
-from .values import HANDLER
 
 _MOST_NAMED = 6
 
@@ -22,14 +23,16 @@ def counted(number: int, noun: str) -> str:
 
 def describe_plan(plan: Plan, namespace: str) -> list[str]:
     steps = []
-    if plan.image.push:
-        steps.append(f"build and push {plan.image.reference}")
-    if plan.image.load_onto:
-        steps.append(f"build {plan.image.reference} and load it onto {listed(plan.image.load_onto)}")
+    for image in plan.images.values():
+        if image.push:
+            steps.append(f"build and push {image.reference}")
+        if image.load_onto:
+            steps.append(f"build {image.reference} and load it onto {listed(image.load_onto)}")
     if plan.create_namespace:
         steps.append(f"create namespace {namespace}")
-    if plan.containerd:
-        steps.append(f"give containerd the {HANDLER} handler and restart it on {listed(plan.containerd)}")
+    for key, goal in GOALS.items():
+        if hosts := [host for host, edit in plan.containerd.items() if edit.goal == key]:
+            steps.append(f"give containerd {goal.name} and restart it on {listed(hosts)}")
     if plan.labels:
         steps.append(f"label {listed(plan.labels)} as GPU nodes")
     if plan.release.reason:
@@ -39,10 +42,11 @@ def describe_plan(plan: Plan, namespace: str) -> list[str]:
 
 def summarize(plan: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]], smoke: Mapping[str, Any]) -> list[str]:
     cards = sum(len(node["cards"]) for node in nodes)
+    noun = "simulated card" if SIMULATOR in plan["images"] else "card"
     lines = [
-        f"GPU sharing is ready: {counted(cards, 'card')} on {counted(len(nodes), 'node')}, "
+        f"GPU sharing is ready: {counted(cards, noun)} on {counted(len(nodes), 'node')}, "
         f"Kubernetes {plan['kubernetes_version']}.",
-        f"Image:   {plan['image']['reference']}",
+        f"Image:   {plan['images'][PRODUCT]['reference']}",
         f"Changed: {'; '.join(plan['steps']) or 'nothing'}",
     ]
     layouts: dict[str, list[str]] = {}

@@ -52,10 +52,14 @@ def description_of(chart_digest: str) -> str:
     return f"Installed by hami.gpu from chart {chart_digest}"
 
 
-def check_values(values: Object) -> None:
+def check_values(values: Object, simulates: bool) -> None:
     """Lets the chart's schema judge the user's values, over stand-ins for the ones that are derived later."""
     image = {"image": {"repository": "derived"}}
-    derived = {"scheduler": {"extender": image}, "devicePlugin": {**image, "runtimeClassName": "derived"}}
+    derived = {
+        "scheduler": {"extender": image},
+        "devicePlugin": {**image, "runtimeClassName": "" if simulates else "derived"},
+        "mockDevicePlugin": {**image, "enabled": simulates},
+    }
     try:
         _helm("template", merged(derived, values), "--kube-version=1.30.0")
     except SiteError as error:

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...module_utils.goals import HANDLER
 from ..errors import SiteError
-from ..plan.containerd import Edit, plan_edit
-from ..plan.values import DEFAULT_KUBELET_ROOT, HANDLER
+from ..plan.containerd import plan_edit
+from ..plan.containerd_files import Edit
+from ..plan.containerd_switch import NRI_ON, plan_switch
+from ..plan.values import DEFAULT_KUBELET_ROOT
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Host:
     boot_id: str
     hostname: str
     nvidia_runtime: str = ""
+    driver_file: str = ""  # Of a driver that is installed, whether or not it works.
     driver_version: str = ""
     driver_problem: str = ""
     runtime_problem: str = ""
@@ -26,24 +30,40 @@ class Host:
     images: tuple[str, ...] = ()
     edit: Edit | None = None
     edit_problem: str = ""
+    nri: Mapping[str, str] = field(default_factory=dict)
+    nri_is_on: bool = False
+    nri_edit: Edit | None = None
+    nri_problem: str = ""
 
 
 def digest_snapshot(snapshot: Mapping[str, Any]) -> dict[str, Any]:
-    """Replaces containerd's files, which can hold registry credentials, by the edit that they need."""
+    """Replaces containerd's files, which can hold registry credentials, by the edits that they may need."""
     kept = {key: value for key, value in snapshot.items() if key != "files"}
-    if "files" in snapshot and HANDLER not in snapshot["handlers"]:
-        files = {path: base64.b64decode(content) for path, content in snapshot["files"].items()}
-        try:
-            edit = plan_edit(
-                files, kept["containerd_config"], kept["containerd_version"], HANDLER, kept["nvidia_runtime"]
-            )
-        except SiteError as error:
-            kept["edit_problem"] = str(error)
-        else:
-            kept["edit"] = vars(edit)
+    if "files" not in snapshot:
+        return kept
+    files = {path: base64.b64decode(content) for path, content in snapshot["files"].items()}
+    config = (files, kept["containerd_config"], kept["containerd_version"])
+    try:
+        if HANDLER not in kept["handlers"]:
+            kept["edit"] = vars(plan_edit(*config, HANDLER, kept["nvidia_runtime"]))
+    except SiteError as error:
+        kept["edit_problem"] = str(error)
+    try:
+        if not kept["nri_is_on"]:
+            _check_nri_may_be_on(kept["nri"], kept["containerd_version"])
+            kept["nri_edit"] = vars(plan_switch(*config, NRI_ON))
+    except SiteError as error:
+        kept["nri_problem"] = str(error)
     return kept
 
 
+def _check_nri_may_be_on(settings: Mapping[str, str], containerd_version: str) -> None:
+    if not settings:
+        raise SiteError(f"containerd {containerd_version} has no NRI")
+    if settings.get("disable_connections") == "true":
+        raise SiteError("containerd is set to refuse NRI plugins (disable_connections)")
+
+
 def read_host(kept: Mapping[str, Any]) -> Host:
-    edit = Edit(**kept["edit"]) if "edit" in kept else None
-    return Host(**{**kept, "edit": edit, "images": tuple(kept.get("images", ()))})
+    edits = {key: Edit(**kept[key]) for key in ("edit", "nri_edit") if key in kept}
+    return Host(**{**kept, **edits, "images": tuple(kept.get("images", ()))})

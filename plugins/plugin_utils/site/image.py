@@ -1,4 +1,4 @@
-"""Building the image with buildah."""
+"""Building an image with buildah."""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -7,15 +7,20 @@ from contextlib import suppress
 from ..errors import SiteError
 from ..paths import RUNTIME
 from .programs import run
+from .sources import IMAGE_FOLDERS
 
 
-def build_and_push(base: str, architectures: Sequence[str], destination: str, say: Callable[[str], None]) -> None:
+def build_and_push(
+    name: str, base: str, architectures: Sequence[str], destination: str, say: Callable[[str], None]
+) -> None:
     """`destination` is a transport and a name, as buildah takes them."""
     manifest = f"localhost/hami-gpu-build:{secrets.token_hex(4)}"
     platforms = ",".join(f"linux/{architecture}" for architecture in architectures)
     options = [f"--platform={platforms}", f"--manifest={manifest}", *([f"--build-arg=BASE={base}"] if base else [])]
+    folder = IMAGE_FOLDERS[name]
+    options += [f"--file={folder / 'Containerfile'}", f"--ignorefile={folder / '.containerignore'}"]
     try:
-        say(f"Building for {platforms}; the first build takes a few minutes")
+        say(f"Building {name} for {platforms}; the first build takes a few minutes")
         run("buildah", "build", "--layers", "--quiet", *options, str(RUNTIME))
         say(f"Writing {destination}")
         run("buildah", "manifest", "push", "--all", "--quiet", manifest, destination)

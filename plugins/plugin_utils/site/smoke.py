@@ -10,7 +10,7 @@ from ....runtime.hami.model.objects import Object
 from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided
 from ..errors import SiteError
 from ..objects import is_selected
-from ..plan.values import effective
+from ..plan.values import agent_selector, effective
 from ..plan.wording import listed
 from ..settings import Settings
 from .cluster import Cluster
@@ -41,7 +41,7 @@ def run_smoke(cluster: Cluster, settings: Settings, site_nodes: Sequence[str] = 
 
 
 def _choose_nodes(cluster: Cluster, smoke: Smoke, wanted: Sequence[str]) -> list[GpuNode]:
-    selector = smoke.values["devicePlugin"].get("nvidiaNodeSelector", {})
+    selector = agent_selector(smoke.values)
     nodes = by_name([node for node in cluster.items("/api/v1/nodes") if is_selected(node, selector)])
     if not nodes:
         raise SiteError(f"No node has the GPU nodes' labels, {selector}. Run hami.gpu.site.")

@@ -9,6 +9,7 @@ from .record import read_record
 
 AGENT = "hami-device-plugin"
 SCHEDULER = "hami-scheduler"
+MOCK_PLUGIN = "hami-mock-device-plugin"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def take_snapshot(cluster: Cluster, namespace: str) -> ClusterSnapshot:
 
 
 def our_pods(cluster: Cluster, namespace: str) -> list[Object]:
-    selector = f"app.kubernetes.io/component in ({AGENT},{SCHEDULER})"
+    selector = f"app.kubernetes.io/component in ({AGENT},{SCHEDULER},{MOCK_PLUGIN})"
     return cluster.items(f"/api/v1/namespaces/{namespace}/pods", label_selector=selector)
 
 

@@ -1,6 +1,8 @@
 """Digests of what the collection ships, which tell whether the cluster already runs it."""
 
 import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +10,25 @@ import yaml
 
 from ..paths import CHART, RUNTIME
 
-_IMAGE_SOURCES = ("Containerfile", "requirements.txt", "hami", "shim")
+PRODUCT, SIMULATOR = "hami-gpu", "hami-gpu-simulator"
+# Each holds an image's Containerfile and .containerignore.
+IMAGE_FOLDERS = {PRODUCT: RUNTIME, SIMULATOR: RUNTIME / "simulator/cluster"}
+_IMAGE_SOURCES = {
+    PRODUCT: ("Containerfile", "requirements.txt", "hami", "shim"),
+    SIMULATOR: ("requirements.txt", "hami/kube/messages.py", "shim/build.py", "shim/requirements.txt", "simulator"),
+}
 
 
-def chart_digest() -> str:
-    return _digest([CHART])
+@dataclass(frozen=True)
+class Sources:
+    version: str
+    image_digests: Mapping[str, str]
+    chart_digest: str
 
 
-def image_sources_digest() -> str:
-    return _digest([RUNTIME / name for name in _IMAGE_SOURCES])
+def read_sources() -> Sources:
+    images = {image: _digest([RUNTIME / name for name in names]) for image, names in _IMAGE_SOURCES.items()}
+    return Sources(chart_file("Chart.yaml")["appVersion"], images, _digest([CHART]))
 
 
 def chart_file(name: str) -> dict[str, Any]:

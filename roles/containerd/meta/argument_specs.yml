@@ -1,4 +1,4 @@
 argument_specs:
   main:
-    short_description: Give containerd the nvidia handler where the plan says so
+    short_description: Give containerd the nvidia handler, or NRI for simulated GPUs, where the plan says so
     options: {}

@@ -1,9 +1,13 @@
 argument_specs:
   main:
-    short_description: Build the image, unless the cluster already has it
+    short_description: Build the images that the cluster does not have yet
     options:
       hami_image:
         description: An image already built from runtime/Containerfile. With it nothing is built.
+        type: str
+        default: ""
+      hami_simulate_image:
+        description: An image already built from runtime/simulator/cluster/Containerfile, for hami_simulate.
         type: str
         default: ""
       hami_image_registry:

@@ -1,4 +1,4 @@
 argument_specs:
   main:
-    short_description: Load the built image onto a node when there is no registry
+    short_description: Load the built images onto a node when there is no registry
     options: {}

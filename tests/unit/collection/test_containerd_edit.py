@@ -77,7 +77,7 @@ def test_registry_credentials_stay_out_of_the_snapshot():
     text = f'version = 2\n{runc(V2)}\n[plugins."{V2}".registry.configs."r".auth]\npassword = "hunter2"\n'
     encoded = base64.b64encode(text.encode()).decode()
     snapshot = {"containerd_config": ROOT, "containerd_version": "1.7.24", "nvidia_runtime": BINARY, "handlers": {}}
-    kept = digest_snapshot({**snapshot, "files": {ROOT: encoded}})
+    kept = digest_snapshot({**snapshot, "nri": {"disable": "true"}, "nri_is_on": False, "files": {ROOT: encoded}})
     assert BINARY in kept["edit"]["addition"]
     assert "hunter2" not in str(kept)
     assert encoded not in str(kept)

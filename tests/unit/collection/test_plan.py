@@ -7,8 +7,8 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.checks.finding import sto
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.hosts import check_hosts
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.nodes import check_nodes
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
-from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd import Edit
-from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import Sources, plan_site
+from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files import Edit
+from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.survey import Survey
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.values import image_reference, image_values
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
@@ -16,11 +16,11 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_sett
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.helm import Release, description_of
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.hosts import Host
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import ClusterSnapshot
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import chart_file
+from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT, SIMULATOR, Sources, chart_file
 from tests.support.objects import node
 
 DEFAULTS = chart_file("values.yaml")
-SOURCES = Sources("0.1.0", "image", "chart")
+SOURCES = Sources("0.1.0", {PRODUCT: "image", SIMULATOR: "simulator"}, "chart")
 EDIT = Edit("/etc/containerd/config.toml", "ab" * 32, "[added]\n")
 HOST = Host("boot-n1", "n1", "/usr/bin/nvidia-container-runtime", containerd_service="containerd.service", edit=EDIT)
 CLUSTER = ClusterSnapshot("v1.31.2-eks-7f9249a", False, {"n1": node("n1")}, {}, None, None, None, [], [])
@@ -127,7 +127,7 @@ def test_a_first_run_records_what_it_replaces():
 def test_without_a_registry_the_scheduler_stays_on_the_nodes_that_have_the_image():
     plan = plan_site(survey(), SOURCES)
     scheduler = plan.release.values["scheduler"]
-    assert (plan.image.load_onto, plan.image.push) == (["gpu-1"], False)
+    assert [(image.load_onto, image.push) for image in plan.images.values()] == [(["gpu-1"], False)]
     assert (scheduler["nodeSelector"], scheduler["extender"]["image"]["pullPolicy"]) == ({"gpu": "on"}, "Never")
 
 
@@ -162,7 +162,11 @@ def test_a_converged_site_has_an_empty_plan():
     [
         (converged(missing_objects=["Service hami-scheduler"]), SOURCES, "it has lost Service hami-scheduler"),
         (converged(), replace(SOURCES, chart_digest="newer"), "its chart changes"),
-        (converged(), replace(SOURCES, image_digest="newer"), "build and push registry.example.com/team/hami-gpu:"),
+        (
+            converged(),
+            replace(SOURCES, image_digests={PRODUCT: "newer"}),
+            "build and push registry.example.com/team/hami-gpu:",
+        ),
         (
             converged(pods=[{"status": {"containerStatuses": [{"state": {"waiting": {"reason": "ErrImagePull"}}}]}}]),
             SOURCES,
