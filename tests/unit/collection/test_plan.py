@@ -2,44 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.hami.gpu.plugins.plugin_utils.checks.cluster import check_cluster
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.finding import stop_on
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.hosts import check_hosts
-from ansible_collections.hami.gpu.plugins.plugin_utils.checks.nodes import check_nodes
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
-from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files import Edit
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
-from ansible_collections.hami.gpu.plugins.plugin_utils.plan.survey import Survey
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.values import image_reference, image_values
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
-from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_settings
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.helm import Release, description_of
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.hosts import Host
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import ClusterSnapshot
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT, SIMULATOR, Sources, chart_file
+from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT
 from tests.support.objects import node
-
-DEFAULTS = chart_file("values.yaml")
-SOURCES = Sources("0.1.0", {PRODUCT: "image", SIMULATOR: "simulator"}, "chart")
-EDIT = Edit("/etc/containerd/config.toml", "ab" * 32, "[added]\n")
-HOST = Host("boot-n1", "n1", "/usr/bin/nvidia-container-runtime", containerd_service="containerd.service", edit=EDIT)
-CLUSTER = ClusterSnapshot("v1.31.2-eks-7f9249a", False, {"n1": node("n1")}, {}, None, None, None, [], [])
-RELEASE = Release("hami-gpu", "deployed", description_of("chart"), {}, DEFAULTS, [])
-REGISTRY = {"hami_image_registry": "registry.example.com/team"}
-LABELLED = {"n1": node("n1", labels={"gpu": "on"})}
-
-
-def survey(host=HOST, variables=None, **cluster):
-    hosts = {"gpu-1": host} if host else {}
-    return Survey(read_settings(variables or {}), replace(CLUSTER, **cluster), hosts, DEFAULTS)
-
-
-def findings(site):
-    return [*check_cluster(site), *check_hosts(site), *check_nodes(site)]
-
-
-def plugin_values(**values):
-    return {"hami_values": {"devicePlugin": values}}
+from tests.support.site import EDIT, HOST, LABELLED, REGISTRY, RELEASE, SOURCES, findings, plugin_values, survey
 
 
 def annotated(**annotations):
