@@ -5,8 +5,14 @@ resourceMem: nvidia.com/gpumem
 resourceMemPercentage: nvidia.com/gpumem-percentage
 resourceCores: nvidia.com/gpucores
 resourcePriority: nvidia.com/priority
-# Also export the scheduler's metrics under their names from before HAMi 2.9.
+# Also export the metrics under their names from before HAMi 2.9.
 legacyMetrics: false
+
+prometheus:
+  # ServiceMonitors, alert rules and a Grafana dashboard. The Prometheus Operator must be installed.
+  enabled: false
+  # For a Prometheus that selects them by label.
+  labels: {}
 
 platform:
   # Take the webhook's certificate from OpenShift's service CA.
