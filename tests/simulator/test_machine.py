@@ -1,4 +1,4 @@
-"""Cards, device access and the driver's two builds."""
+"""Cards, device access and the driver's versions."""
 
 import re
 
@@ -33,8 +33,8 @@ def test_nvidia_smi_refuses_what_it_does_not_simulate(nvidia_smi, arguments):
 
 
 def test_nvml_writes_nothing_and_works_wherever_the_machine_is_mounted(machine, nvidia_smi):
-    moved = Machine(machine.root.rename(machine.root.with_name("driver-root")), machine.uuids)
-    assert nvidia_smi("--query-gpu=uuid", "--format=csv,noheader", on=moved).stdout.split() == machine.uuids
+    moved = Machine(machine.root.rename(machine.root.with_name("driver-root")))
+    assert nvidia_smi("--query-gpu=uuid", "--format=csv,noheader", on=moved).stdout.split() == moved.uuids
     assert (moved.root / "run/nvidia-simulator/state").stat().st_blocks == 0
 
 
@@ -61,3 +61,39 @@ def test_a_context_takes_the_configured_time_and_memory(tmp_path, run):
 def test_the_libraries_need_no_glibc_newer_than_2_17(machine, library):
     versions = set(re.findall(rb"GLIBC_2\.(\d+)", (machine.library_dir / library).read_bytes()))
     assert max(map(int, versions)) <= 17
+
+
+@pytest.mark.parametrize(
+    ("card", "line"),
+    [
+        ("A100", "NVIDIA A100-SXM4-40GB, 40960 MiB, 8.0"),
+        ("B200", "NVIDIA B200, 183359 MiB, 10.0"),
+        ("custom:NVIDIA A10G:23028", "NVIDIA A10G, 23028 MiB, 8.6"),
+        ("GB10", "NVIDIA GB10, [N/A], 12.1"),
+    ],
+)
+def test_card_profiles(tmp_path, run, nvidia_smi, card, line):
+    other = Machine.create(tmp_path / "other", [card])
+    query = nvidia_smi("--query-gpu=name,memory.total,compute_cap", "--format=csv,noheader", on=other)
+    assert query.stdout == f"{line}\n"
+    assert run("print(*cuda.uuids())", on=other) == other.uuids[0]
+
+
+def test_a_machine_may_have_a_driver_and_no_card(tmp_path, nvidia_smi):
+    assert nvidia_smi(on=Machine.create(tmp_path / "empty", [])).stdout == "No devices were found\n"
+
+
+def test_a_reader_finds_reinstalled_cards_only_by_starting_afresh(machine, nvml):
+    assert nvml("first = card(0)") is None
+    machine.reinstall(["L40S"])
+    assert nvml("nvmlDeviceGetName(first)") == "GPU is lost"
+    assert nvml("nvmlShutdown(); nvmlInit()") is None
+    assert nvml("nvmlDeviceGetCount(), nvmlDeviceGetName(card(0))") == (1, "NVIDIA L40S")
+
+
+def test_a_library_that_was_loaded_before_a_driver_change_no_longer_starts(machine, nvml, nvidia_smi):
+    assert nvml("nvmlShutdown()") is None
+    machine.reinstall(["T4"], "570.172.08")
+    assert "version mismatch" in nvml("nvmlInit()")
+    assert nvidia_smi("--query-gpu=driver_version", "--format=csv,noheader").stdout == "570.172.08\n"
+    assert not list(machine.library_dir.glob("*.580.*"))

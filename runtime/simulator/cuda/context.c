@@ -9,11 +9,16 @@
 static _Thread_local struct context *stack[STACK_DEPTH];
 static _Thread_local unsigned depth;
 
+/* A context stays dead after its card comes back. */
+CUresult context_survives(const struct context *context) {
+    return context->losses == card_losses(context->device->card) ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
+}
+
 static CUresult usable(struct context *found, struct context **context) {
     REQUIRE(found, CUDA_ERROR_INVALID_CONTEXT);
     REQUIRE(object_of(found, CONTEXT) && found->active, CUDA_ERROR_CONTEXT_IS_DESTROYED);
     *context = found;
-    return CUDA_SUCCESS;
+    return context_survives(found);
 }
 
 CUresult current_context(struct context **context) { return usable(depth ? stack[depth - 1] : NULL, context); }
@@ -30,6 +35,8 @@ struct context *context_new(struct device *device) {
 }
 
 CUresult context_activate(struct context *context, size_t overhead) {
+    context->losses = card_losses(context->device->card);
+    REQUIRE(!card_is_lost(context->device->card), CUDA_ERROR_DEVICE_UNAVAILABLE);
     TRY(device_charge(context->device, overhead));
     context->device->card->state->contexts[own_slot]++;
     context->overhead = overhead;

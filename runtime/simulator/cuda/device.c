@@ -7,30 +7,45 @@
 static struct device devices[MAX_CARDS];
 static int device_count;
 
-struct device *device_at(CUdevice ordinal) { return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL; }
+struct device *device_at(CUdevice ordinal) {
+    return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL;
+}
 
 CUdevice device_ordinal(const struct device *device) { return (CUdevice)(device - devices); }
 
-/* An index, or enough of a UUID to name one card. */
-static const struct card *card_named(const char *name, size_t length) {
-    if (strncmp(name, "GPU-", 4) != 0) {
-        char *end;
-        unsigned long index = strtoul(name, &end, 10);
-        return end != name && index < node.card_count ? &node.cards[index] : NULL;
-    }
-    const struct card *found = NULL;
+/* What CUDA can use, in its order: the cards that answer, a card in MIG mode standing for its first instance. */
+static const struct card *usable_card(unsigned long position) {
     for (const struct card *card = node.cards; card < node.cards + node.card_count; card++) {
+        const struct card *usable = card->instance_count ? card_instance(card, 0) : card;
+        if (usable && !card_is_lost(card) && position-- == 0) return usable;
+    }
+    return NULL;
+}
+
+static const struct card *only_match(const struct card *cards, unsigned count, const char *name, size_t length) {
+    const struct card *found = NULL;
+    for (const struct card *card = cards; card < cards + count; card++) {
         if (strncmp(card->uuid, name, length) != 0) continue;
         if (found) return NULL;
         found = card;
     }
-    return found;
+    if (found && found->instance_count) found = card_instance(found, 0);
+    return found && !card_is_lost(found) ? found : NULL;
+}
+
+/* An index, or enough of a UUID to name one card or MIG instance. */
+static const struct card *card_named(const char *name, size_t length) {
+    if (strncmp(name, "GPU-", 4) == 0) return only_match(node.cards, node.card_count, name, length);
+    if (strncmp(name, "MIG-", 4) == 0) return only_match(node.instances, node.instance_count, name, length);
+    char *end;
+    unsigned long index = strtoul(name, &end, 10);
+    return end != name ? usable_card(index) : NULL;
 }
 
 /* CUDA_VISIBLE_DEVICES ends at its first bad entry, and naming a card twice is an error, returned as -1. */
 static int choose_cards(const char *list) {
     int count = 0;
-    while (*list) {
+    while (*list && count < MAX_CARDS) {
         size_t length = strcspn(list, ",");
         const struct card *card = card_named(list, length);
         if (!card) break;
@@ -44,8 +59,10 @@ static int choose_cards(const char *list) {
 
 CUresult find_devices(void) {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    for (unsigned index = 0; index < node.card_count; index++) devices[index].card = &node.cards[index];
-    device_count = list ? choose_cards(list) : (int)node.card_count;
+    if (list) device_count = choose_cards(list);
+    else
+        for (const struct card *card; (card = usable_card((unsigned)device_count));)
+            devices[device_count++].card = card;
     REQUIRE(device_count >= 0, CUDA_ERROR_INVALID_DEVICE);
     return device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
@@ -71,10 +88,9 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice ordinal) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal) {
-    ENTER_DEVICE(device, ordinal);
+static CUresult copy_uuid(CUuuid *uuid, const struct card *card) {
     VALID(uuid);
-    const char *digits = device->card->uuid + strlen("GPU");
+    const char *digits = card->uuid + strlen("GPU");
     for (size_t index = 0; index < sizeof uuid->bytes; index++, digits += 2) {
         if (*digits == '-') digits++;
         uuid->bytes[index] = (char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
@@ -82,12 +98,21 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice ordinal) { return cuDeviceGetUuid_v2(uuid, ordinal); }
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    return copy_uuid(uuid, device->card);
+}
+
+/* The first version knows nothing of MIG, and names an instance's card. */
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice ordinal) {
+    ENTER_DEVICE(device, ordinal);
+    return copy_uuid(uuid, device->card->parent ? device->card->parent : device->card);
+}
 
 CUresult cuDeviceGetPCIBusId(char *id, int length, CUdevice ordinal) {
     ENTER_DEVICE(device, ordinal);
     VALID(id && length > 0);
-    snprintf(id, (size_t)length, "0000:%02X:00.0", card_pci_bus(device->card));
+    snprintf(id, (size_t)length, "0000:%02X:00.0", pci_bus_of(device->card->minor));
     return CUDA_SUCCESS;
 }
 
@@ -104,7 +129,8 @@ static int attribute_of(const struct card *card, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return card->threads_per_multiprocessor;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return card->capability_major;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return card->capability_minor;
-    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return (int)card_pci_bus(card);
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return (int)pci_bus_of(card->minor);
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED: return card->unified_memory;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return 512;

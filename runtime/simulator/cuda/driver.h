@@ -55,11 +55,12 @@ struct context {
     struct object object;
     struct device *device;
     bool active;
+    uint8_t losses; /* its card's count when it began */
     struct context *memory_owner; /* itself, or the primary context under a green one */
     size_t overhead, limits[CU_LIMIT_MAX];
     uint64_t position, blocking_position; /* where all its work ends, and the work of its blocking streams */
     struct stream *legacy_stream;
-    LIST_HEAD(, stream) thread_streams;
+    LIST_HEAD(stream_list, stream) thread_streams;
     struct heap *heap;
     struct object_list objects;
 };
@@ -77,6 +78,7 @@ struct device *device_at(CUdevice ordinal);
 CUdevice device_ordinal(const struct device *device);
 
 /* context.c */
+CUresult context_survives(const struct context *context);
 CUresult current_context(struct context **context);
 CUresult given_or_current_context(CUcontext handle, struct context **context);
 struct context *context_new(struct device *device);

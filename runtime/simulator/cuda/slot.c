@@ -12,7 +12,7 @@ static bool set_slot_lock(unsigned slot, short type) {
 /* The caller holds the slot's lock, so its last owner is dead. */
 static void clear_slot(unsigned slot) {
     if (!node.state->taken[slot]) return;
-    for (struct card_state *card = node.state->cards; card < node.state->cards + MAX_CARDS; card++) {
+    for (struct card_state *card = node.state->cards; card < node.state->cards + node.states_used; card++) {
         if (!card->contexts[slot] && !card->memory[slot] && card->timeline_holder != slot + 1) continue;
         uint32_t holder = slot + 1;
         atomic_compare_exchange_strong(&card->timeline_holder, &holder, 0);

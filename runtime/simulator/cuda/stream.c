@@ -35,7 +35,7 @@ static bool is_legacy(const struct stream *stream) { return stream == stream->co
 CUresult stream_find(CUstream handle, struct stream **stream) {
     if (!is_default(handle)) {
         *stream = object_of(handle, STREAM);
-        return *stream ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+        return *stream ? context_survives((*stream)->context) : CUDA_ERROR_INVALID_HANDLE;
     }
     struct context *context = NULL;
     TRY(current_context(&context));

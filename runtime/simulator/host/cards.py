@@ -1,76 +1,75 @@
-"""The card models, and the cards of one machine."""
+"""One card of a machine, and the MIG instances that it may be split into."""
 
-import json
-import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from typing import NamedTuple
 
-from .layout import INSTALLED_CARDS
+from .layout import card_node, instance_nodes
+from .models import Model
 
-MAX_CARDS = 16
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    memory_mib: int
-    reserved_mib: int
-    context_mib: int
-    multiprocessors: int
-    threads_per_multiprocessor: int
-    capability_major: int
-    capability_minor: int
+MIG_SLICES = 7
+NO_INSTANCE = -1
+NO_PEER = -1
+SWITCH_PEER = -2
 
 
-MODELS = {
-    "T4": Model("Tesla T4", 15360, 448, 200, 40, 1024, 7, 5),
-    "L40S": Model("NVIDIA L40S", 46068, 608, 424, 142, 1536, 8, 9),
-    "A100-40GB": Model("NVIDIA A100-SXM4-40GB", 40960, 512, 416, 108, 2048, 8, 0),
-    "A100-80GB": Model("NVIDIA A100-SXM4-80GB", 81920, 768, 416, 108, 2048, 8, 0),
-    "H100": Model("NVIDIA H100 80GB HBM3", 81559, 480, 520, 132, 2048, 9, 0),
-}
+class Instance(NamedTuple):
+    uuid: str
+    position: int
+    profile: str
+
+    @property
+    def id(self) -> int:
+        return self.position + 1
+
+    @property
+    def slices(self) -> int:
+        return int(self.profile.partition("g")[0])
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     uuid: str
     minor: int
-    model: str
-    context_mib: int
+    model: Model
     context_ms: int
+    numa_node: int
+    nvlink_peer: int  # a card's minor, NO_PEER or SWITCH_PEER
+    instances: tuple[Instance, ...]
 
-    def driver_line(self) -> str:
-        """The form that read_card in node/node.c takes."""
-        model = MODELS[self.model]
-        return (
-            f"{self.uuid} {self.minor} {model.memory_mib << 20} {model.reserved_mib << 20} {self.context_mib << 20} "
-            f"{self.context_ms} {model.multiprocessors} {model.threads_per_multiprocessor} "
-            f"{model.capability_major} {model.capability_minor} {model.name}\n"
+
+def by_name(cards: Sequence[Card]) -> dict[str, Card]:
+    """Every UUID and index. That of a MIG instance gives its card, holding that instance alone."""
+    known = {}
+    for card in cards:
+        known[card.uuid] = known[str(card.minor)] = card
+        for instance in card.instances:
+            known[instance.uuid] = known[f"{card.minor}:{instance.position}"] = card._replace(instances=(instance,))
+    return known
+
+
+def driver_lines(card: Card) -> str:
+    """The card and then its instances, in the form that read_card in node/node.c takes."""
+    lines = [_driver_line(card, card.uuid, str(card_node(card.minor).path), NO_INSTANCE, 0)]
+    for instance in card.instances:
+        part = card.model._replace(
+            name=f"{card.model.name} MIG {instance.profile}",
+            memory_mib=card.model.mig_profiles[instance.profile],
+            reserved_mib=0,
+            context_mib=card.model.context_mib * instance.slices // MIG_SLICES,
+            multiprocessors=card.model.multiprocessors // MIG_SLICES // 2 * 2 * instance.slices,
+            nvlinks=0,
         )
+        device = str(instance_nodes(card.minor, instance.id)[-1].path)
+        whole = card._replace(model=part, instances=())
+        lines.append(_driver_line(whole, instance.uuid, device, instance.id, instance.slices))
+    return "".join(lines)
 
 
-def make_cards(seed: str, models: Sequence[str], context_ms: int = 0, context_mib: int | None = None) -> list[Card]:
-    if unknown := [model for model in models if model not in MODELS]:
-        raise ValueError(f"unknown card model {unknown[0]!r}; choose from {', '.join(MODELS)}")
-    if len(models) > MAX_CARDS:
-        raise ValueError(f"{len(models)} cards were given; a machine holds at most {MAX_CARDS}")
-    return [
-        Card(
-            uuid=f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, f'{seed}/{minor}')}",
-            minor=minor,
-            model=model,
-            context_mib=MODELS[model].context_mib if context_mib is None else context_mib,
-            context_ms=context_ms,
-        )
-        for minor, model in enumerate(models)
-    ]
-
-
-def write_cards(root: Path, cards: Sequence[Card]) -> None:
-    (root / INSTALLED_CARDS).parent.mkdir(parents=True, exist_ok=True)
-    (root / INSTALLED_CARDS).write_text(json.dumps([asdict(card) for card in cards], indent=2) + "\n")
-
-
-def read_cards(root: Path) -> list[Card]:
-    return [Card(**fields) for fields in json.loads((root / INSTALLED_CARDS).read_text())]
+def _driver_line(card: Card, uuid: str, device: str, instance_id: int, slices: int) -> str:
+    model = card.model
+    fields = (
+        *(uuid, device, card.minor, instance_id, slices, len(card.instances)),
+        *(model.memory_mib << 20, model.reserved_mib << 20, model.context_mib << 20, int(model.unified_memory)),
+        *(card.context_ms, model.multiprocessors, model.threads_per_multiprocessor, *model.capability),
+        *(card.numa_node, model.nvlinks, card.nvlink_peer, model.name),
+    )
+    return " ".join(map(str, fields)) + "\n"

@@ -2,11 +2,13 @@
 
 import argparse
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from .cards import MODELS, Card, make_cards, write_cards
-from .layout import LIBRARIES, LIBRARY_DIRECTORY, NVIDIA_SMI, PROGRAM_DIRECTORY
+from . import kernel_module
+from .layout import LIBRARIES, LIBRARY_DIRECTORY, NVIDIA_SMI, PROGRAM_DIRECTORY, RUNTIME_SETTINGS, versioned
+from .models import CUDA_VERSIONS, MODELS
+from .setup import NVLINK_WIRINGS, Setup, write_setup
 
 UNIT = "nvidia-simulator.service"
 
@@ -24,34 +26,63 @@ def link(path: Path, target: str) -> None:
     path.symlink_to(target)
 
 
-def install_driver(tree: Path, root: Path, cards: Sequence[Card], older: bool = False) -> None:
+def install_driver(tree: Path, root: Path, setup: Setup) -> None:
+    directory = root / LIBRARY_DIRECTORY
     for name in LIBRARIES:
-        copy(tree / "lib" / ("older" if older else "current") / name, root / LIBRARY_DIRECTORY / name)
-        link(root / LIBRARY_DIRECTORY / name.removesuffix(".1"), name)
+        file = versioned(name, setup.driver_version)
+        copy(tree / "lib" / setup.driver_version / name, directory / file)
+        link(directory / name, file)
+        link(directory / name.removesuffix(".1"), name)
+        for other in CUDA_VERSIONS.keys() - {setup.driver_version}:
+            (directory / versioned(name, other)).unlink(missing_ok=True)
     copy(tree / NVIDIA_SMI.name, root / NVIDIA_SMI)
-    write_cards(root, cards)
+    write_setup(root, setup)
+
+
+def reinstall_driver(
+    tree: Path, root: Path, setup: Setup, make_node: Callable[[Path, int], None] = kernel_module.make_device
+) -> None:
+    """Gives a running machine other cards or another driver."""
+    setup.make_cards()
+    kernel_module.unload(root)
+    install_driver(tree, root, setup)
+    kernel_module.load(root, make_node)
 
 
 def install_toolkit(tree: Path, root: Path) -> None:
     for source in (tree / "files").rglob("*"):
-        if source.is_file():
-            copy(source, root / source.relative_to(tree / "files"))
-    for source in (tree / "host").glob("*.py"):
-        copy(source, root / PROGRAM_DIRECTORY / "host" / source.name)
+        path = source.relative_to(tree / "files")
+        if source.is_file() and not (path == RUNTIME_SETTINGS and (root / path).exists()):
+            copy(source, root / path)
+    for source in (*tree.glob("host/*.py"), *tree.glob("lib/*/*.so.1"), tree / NVIDIA_SMI.name):
+        copy(source, root / PROGRAM_DIRECTORY / source.relative_to(tree))
     link(root / "etc/systemd/system/multi-user.target.wants" / UNIT, f"../{UNIT}")
+
+
+def add_setup_options(parser: argparse.ArgumentParser) -> None:
+    kinds = f"{', '.join(MODELS)}, MODEL:PROFILE+PROFILE for MIG, or custom:NAME:MIB"
+    parser.add_argument("--cards", required=True, help=f"comma-separated: {kinds}")
+    parser.add_argument("--driver-version", choices=list(CUDA_VERSIONS))
+    parser.add_argument("--numa-nodes", type=int, help="how many NUMA nodes the cards are spread over, in order")
+    parser.add_argument("--nvlink", choices=NVLINK_WIRINGS, help="how the cards that have NVLink are joined")
+    parser.add_argument("--context-ms", type=int, help="how long creating a context takes")
+
+
+def setup_from(seed: str, arguments: argparse.Namespace) -> Setup:
+    given = {name: value for name, value in vars(arguments).items() if name in Setup._fields and value is not None}
+    return Setup(**{**given, "seed": seed})
 
 
 def main(tree: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--root", type=Path, required=True, help="the machine's root directory")
     parser.add_argument("--seed", required=True, help="text that the cards' UUIDs derive from, such as the node's name")
-    parser.add_argument("--cards", required=True, help=f"comma-separated models, from {', '.join(MODELS)}")
-    parser.add_argument("--context-ms", type=int, default=0, help="how long creating a context takes")
-    parser.add_argument("--older-driver", action="store_true", help="a driver that ends at CUDA 11.0")
+    add_setup_options(parser)
     arguments = parser.parse_args()
+    setup = setup_from(arguments.seed, arguments)
     try:
-        cards = make_cards(arguments.seed, arguments.cards.split(","), arguments.context_ms)
+        setup.make_cards()
     except ValueError as error:
         parser.error(str(error))
-    install_driver(tree, arguments.root, cards, arguments.older_driver)
+    install_driver(tree, arguments.root, setup)
     install_toolkit(tree, arguments.root)

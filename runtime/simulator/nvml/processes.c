@@ -1,11 +1,18 @@
 /* Who holds memory on a card. Processes outside the reader's PID namespace are left out. */
-#include <limits.h>
-
 #include "library.h"
 
-#define NO_INSTANCE UINT_MAX
-
 enum process_kind { COMPUTE, GRAPHICS, MPS };
+
+static void add_processes(const struct card *card, nvmlProcessInfo_v2_t found[static MAX_SLOTS], unsigned *count) {
+    for (unsigned slot = 0; slot < node.state->slots_ever_used && *count < MAX_SLOTS; slot++) {
+        pid_t pid = card->state->contexts[slot] ? slot_owner(slot) : -1;
+        if (pid > 0)
+            found[(*count)++] = (nvmlProcessInfo_v2_t){(unsigned)pid, card->state->memory[slot], card->instance_id,
+                                                       card->parent ? 0 : NO_INSTANCE};
+    }
+    for (unsigned position = 0; card_instance(card, position); position++)
+        add_processes(card_instance(card, position), found, count);
+}
 
 /* Fills `found`, and replaces the caller's capacity in `count` by the number of processes. */
 static nvmlReturn_t list(nvmlDevice_t handle, enum process_kind kind, unsigned *count, bool has_output,
@@ -13,12 +20,7 @@ static nvmlReturn_t list(nvmlDevice_t handle, enum process_kind kind, unsigned *
     FIND_CARD(card, handle, count && (has_output || *count == 0));
     unsigned capacity = *count;
     *count = 0;
-    for (unsigned slot = 0; kind == COMPUTE && slot < node.state->slots_ever_used; slot++) {
-        pid_t pid = card->state->contexts[slot] ? slot_owner(slot) : -1;
-        if (pid > 0)
-            found[(*count)++] =
-                (nvmlProcessInfo_v2_t){(unsigned)pid, card->state->memory[slot], NO_INSTANCE, NO_INSTANCE};
-    }
+    if (kind == COMPUTE) add_processes(card, found, count);
     return *count > capacity ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
 }
 
@@ -53,7 +55,8 @@ nvmlReturn_t nvmlDeviceGetRunningProcessDetailList(nvmlDevice_t handle, nvmlProc
     nvmlReturn_t result = list(handle, details->mode, &details->numProcArrayEntries, details->procArray != NULL, found);
     for (unsigned index = 0; result == NVML_SUCCESS && index < details->numProcArrayEntries; index++)
         details->procArray[index] =
-            (nvmlProcessDetail_v1_t){found[index].pid, found[index].usedGpuMemory, NO_INSTANCE, NO_INSTANCE, 0};
+            (nvmlProcessDetail_v1_t){found[index].pid, found[index].usedGpuMemory, found[index].gpuInstanceId,
+                                     found[index].computeInstanceId, 0};
     return result;
 }
 #endif

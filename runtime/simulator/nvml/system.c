@@ -15,13 +15,19 @@ nvmlReturn_t copy_text(char *buffer, unsigned size, const char *text) {
     return NVML_SUCCESS;
 }
 
+static nvmlReturn_t start(void) {
+    enum node_status status = node_open(false);
+    REQUIRE(status != NODE_DRIVER_NOT_LOADED, NVML_ERROR_DRIVER_NOT_LOADED);
+    REQUIRE(status != NODE_DENIED, NVML_ERROR_UNKNOWN);
+    return strcmp(node.driver_version, DRIVER_VERSION) == 0 ? NVML_SUCCESS : NVML_ERROR_LIB_RM_VERSION_MISMATCH;
+}
+
 nvmlReturn_t nvmlInitWithFlags(unsigned flags) {
     pthread_mutex_lock(&lock);
-    enum node_status status = users ? NODE_READY : node_open(false);
-    if (status == NODE_READY) users++;
+    nvmlReturn_t result = users ? NVML_SUCCESS : start();
+    if (result == NVML_SUCCESS) users++;
     pthread_mutex_unlock(&lock);
-    REQUIRE(status != NODE_DRIVER_NOT_LOADED, NVML_ERROR_DRIVER_NOT_LOADED);
-    return status == NODE_DENIED ? NVML_ERROR_UNKNOWN : NVML_SUCCESS;
+    return result;
 }
 
 nvmlReturn_t nvmlInit_v2(void) { return nvmlInitWithFlags(0); }
@@ -47,6 +53,9 @@ const char *nvmlErrorString(nvmlReturn_t result) {
     case NVML_ERROR_INSUFFICIENT_SIZE: return "Insufficient Size";
     case NVML_ERROR_DRIVER_NOT_LOADED: return "Driver Not Loaded";
     case NVML_ERROR_FUNCTION_NOT_FOUND: return "Function Not Found";
+    case NVML_ERROR_TIMEOUT: return "Timeout";
+    case NVML_ERROR_GPU_IS_LOST: return "GPU is lost";
+    case NVML_ERROR_LIB_RM_VERSION_MISMATCH: return "Driver/library version mismatch";
     case NVML_ERROR_MEMORY: return "Insufficient Memory";
     case NVML_ERROR_ARGUMENT_VERSION_MISMATCH: return "Argument Version Mismatch";
     default: return "Unknown Error";

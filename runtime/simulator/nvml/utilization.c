@@ -1,4 +1,5 @@
-/* How busy a card has been, in whole sample periods. The state may be mapped read-only, so a copy is advanced. */
+/* How busy a card has been, in whole sample periods. The state may be mapped read-only, so a copy is advanced. As on
+ * hardware, a card in MIG mode does not say. */
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@ static struct usage *read_usage(const struct card *card) {
         memcpy(&usage->timeline, &card->state->timeline,
                offsetof(struct timeline, work) + usage->slots * sizeof(struct work));
         atomic_thread_fence(memory_order_acquire);
-        if (version % 2 == 0 && version == card->state->timeline_version) break;
+        if (version % 2 == 0 && version == atomic_load(&card->state->timeline_version)) break;
         sched_yield();
     }
     for (unsigned slot = 0; slot < usage->slots; slot++) {
@@ -45,6 +46,7 @@ static unsigned percent(uint64_t busy, uint64_t periods) {
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t handle, nvmlUtilization_t *utilization) {
     FIND_CARD(card, handle, utilization);
+    REQUIRE(!card->parent && !card->instance_count, NVML_ERROR_NOT_SUPPORTED);
     struct usage *usage = read_usage(card);
     REQUIRE(usage, NVML_ERROR_MEMORY);
     uint64_t busy = 0;
@@ -85,6 +87,7 @@ static unsigned sample_processes(const struct usage *usage, uint64_t last_seen,
 nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t handle, nvmlProcessUtilizationSample_t *samples,
                                              unsigned *count, unsigned long long last_seen) {
     FIND_CARD(card, handle, count);
+    REQUIRE(!card->parent && !card->instance_count, NVML_ERROR_NOT_SUPPORTED);
     struct usage *usage = read_usage(card);
     REQUIRE(usage, NVML_ERROR_MEMORY);
     nvmlProcessUtilizationSample_t found[MAX_SLOTS];

@@ -25,8 +25,11 @@ static void keep_only(struct report *report, const char *id) {
 }
 
 static void print_list(const struct report *report) {
-    for (const struct gpu *gpu = report->gpus; gpu < report->gpus + report->gpu_count; gpu++)
+    for (const struct gpu *gpu = report->gpus; gpu < report->gpus + report->gpu_count; gpu++) {
         printf("GPU %s: %s (UUID: %s)\n", gpu->fields[INDEX], gpu->fields[NAME], gpu->fields[UUID]);
+        for (const field_values *mig = gpu->instances; mig < gpu->instances + gpu->instance_count; mig++)
+            printf("  MIG %-11s Device %2s: (UUID: %s)\n", (*mig)[NAME], (*mig)[INDEX], (*mig)[UUID]);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -54,9 +57,12 @@ int main(int argc, char **argv) {
     static struct report report;
     read_report(&report);
     if (id) keep_only(&report, id);
-    if (!report.gpu_count) fail(EXIT_NO_DEVICE, "No devices were found\n");
+    if (id && report.gpu_count) report.lost_count = 0;
+    for (unsigned index = 0; index < report.lost_count; index++)
+        printf("Unable to determine the device handle for GPU%u: GPU is lost.\n", report.lost[index]);
+    if (!report.gpu_count) fail(report.lost_count ? EXIT_GPU_LOST : EXIT_NO_DEVICE, "No devices were found\n");
     if (list) print_list(&report);
     else if (query) print_query(&report, query, format);
     else print_table(&report);
-    return EXIT_SUCCESS;
+    return report.lost_count ? EXIT_GPU_LOST : EXIT_SUCCESS;
 }

@@ -55,7 +55,8 @@ static void print_row(const struct query *query, const struct gpu *gpu) {
         const struct column *column = &columns[query->fields[index]];
         printf("%s%s", index ? ", " : "", gpu ? gpu->fields[query->fields[index]] : column->name);
         if (column->unit && !gpu) printf(" [%s]", column->unit);
-        if (column->unit && gpu && query->units) printf(" %s", column->unit);
+        if (column->unit && gpu && query->units && *gpu->fields[query->fields[index]] != '[')
+            printf(" %s", column->unit);
     }
     putchar('\n');
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #define MAX_GPUS 16
+#define MAX_INSTANCES 7
 #define MAX_PROCESSES 512
 
 enum exit_status {
@@ -13,6 +14,7 @@ enum exit_status {
     EXIT_NO_DEVICE = 6,
     EXIT_NO_DRIVER = 9,
     EXIT_NO_LIBRARY = 12,
+    EXIT_GPU_LOST = 15,
     EXIT_OTHER = 255
 };
 
@@ -31,8 +33,13 @@ enum field {
     FIELD_COUNT
 };
 
+/* A value that NVML would not give stands in brackets, and takes no unit. */
+typedef char field_values[FIELD_COUNT][NVML_DEVICE_UUID_V2_BUFFER_SIZE];
+
 struct gpu {
-    char fields[FIELD_COUNT][NVML_DEVICE_UUID_V2_BUFFER_SIZE];
+    field_values fields;
+    unsigned instance_count;
+    field_values instances[MAX_INSTANCES]; /* an instance's name is its MIG profile */
     unsigned process_count;
     nvmlProcessInfo_v1_t processes[MAX_PROCESSES];
 };
@@ -40,7 +47,7 @@ struct gpu {
 struct report {
     char driver_version[NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE];
     int cuda_version;
-    unsigned gpu_count;
+    unsigned gpu_count, lost_count, lost[MAX_GPUS];
     struct gpu gpus[MAX_GPUS];
 };
 

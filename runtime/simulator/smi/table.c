@@ -5,6 +5,14 @@
 #define RULE "+-----------------------------------------------------------------------------------------+\n"
 #define COLUMN_RULE "+-----------------------------------------+------------------------+----------------------+\n"
 
+static void print_usage(const char *label, const field_values fields) {
+    char memory[256] = "N/A", busy[128] = "N/A";
+    if (*fields[MEMORY_TOTAL] != '[')
+        snprintf(memory, sizeof memory, "%sMiB / %6sMiB", fields[MEMORY_USED], fields[MEMORY_TOTAL]);
+    if (*fields[UTILIZATION] != '[') snprintf(busy, sizeof busy, "%s%%", fields[UTILIZATION]);
+    printf("| %-39s | %22s | %20s |\n", label, memory, busy);
+}
+
 static void print_gpus(const struct report *report) {
     printf(RULE "| NVIDIA-SMI (simulated)            Driver Version: %-14s CUDA Version: %d.%-5d |\n" COLUMN_RULE,
            report->driver_version, report->cuda_version / 1000, report->cuda_version % 1000 / 10);
@@ -12,8 +20,13 @@ static void print_gpus(const struct report *report) {
     printf("| %-39s | %22s | %20s |\n" COLUMN_RULE, "", "Memory-Usage", "GPU-Util");
     for (const struct gpu *gpu = report->gpus; gpu < report->gpus + report->gpu_count; gpu++) {
         printf("| %3s  %-34s | %-22s | %20s |\n", gpu->fields[INDEX], gpu->fields[NAME], gpu->fields[BUS_ID], "");
-        printf("| %-39s | %7sMiB / %6sMiB | %19s%% |\n" COLUMN_RULE, "", gpu->fields[MEMORY_USED],
-               gpu->fields[MEMORY_TOTAL], gpu->fields[UTILIZATION]);
+        print_usage("", gpu->fields);
+        for (const field_values *mig = gpu->instances; mig < gpu->instances + gpu->instance_count; mig++) {
+            char label[128];
+            snprintf(label, sizeof label, "     MIG %s", (*mig)[NAME]);
+            print_usage(label, *mig);
+        }
+        printf(COLUMN_RULE);
     }
 }
 
