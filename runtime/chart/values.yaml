@@ -107,6 +107,9 @@ mockDevicePlugin:
   # Each node's cards, and exceptions by node name.
   cards: [A100-40GB, A100-40GB]
   nodeCards: {}
+  # The cards are spread over this many NUMA nodes. Those with NVLink are joined by: none, pairs or switch.
+  numaNodes: 1
+  nvlink: none
   nri:
     socketPath: /var/run/nri/nri.sock
     # Besides kube-system and the release's own.

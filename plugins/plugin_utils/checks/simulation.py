@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ....runtime.simulator.host.cards import make_cards
+from ....runtime.simulator.host.setup import Setup
 from ..plan.survey import Survey
 from ..plan.wording import listed
 from .finding import Finding
@@ -33,7 +33,7 @@ def _check_variables(survey: Survey) -> Iterator[Finding]:
     choices["hami_simulate_cards" if settings.simulate_cards else "mockDevicePlugin.cards"] = values.get("cards", [])
     for subject, cards in choices.items():
         try:
-            make_cards("", cards)
+            Setup("", ",".join(cards)).make_cards()
         except ValueError as error:
             yield Finding("cards-invalid", subject, str(error), "See docs/simulating.md.")
     for subject, names in (("hami_simulate_nodes", settings.simulate_nodes), ("mockDevicePlugin.nodeCards", by_node)):

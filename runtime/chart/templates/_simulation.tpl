@@ -1,6 +1,6 @@
 {{/* A loaded driver never changes under its containers, so other cards or another build get another root. */}}
 {{- define "hami.simulatedRoot" -}}
-{{- $inputs := pick .Values.mockDevicePlugin "cards" "nodeCards" "image" -}}
+{{- $inputs := pick .Values.mockDevicePlugin "cards" "nodeCards" "numaNodes" "nvlink" "image" -}}
 /run/hami/simulator/{{ toJson $inputs | sha256sum | trunc 12 }}
 {{- end }}
 

@@ -38,6 +38,8 @@ spec:
             - --status=/tmp/status
             - {{ print "--cards=" (toJson $mock.cards) | quote }}
             - {{ print "--node-cards=" (toJson ($mock.nodeCards | default dict)) | quote }}
+            - --numa-nodes={{ $mock.numaNodes }}
+            - --nvlink={{ $mock.nvlink }}
             - {{ print "--excluded-namespaces=" (toJson ($mock.nri.excludedNamespaces | default list)) | quote }}
           env:
             - name: NODE_NAME

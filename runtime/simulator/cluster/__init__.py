@@ -1,0 +1,1 @@
+"""Simulated GPUs for any cluster: what the DaemonSet runs on each node."""
