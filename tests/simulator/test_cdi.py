@@ -56,10 +56,6 @@ def test_the_spec_injects_what_the_runtime_does_from_paths_that_exist(root, gene
     assert all(Path(entry["hostPath"]).exists() for entry in edits["mounts"] + edits["deviceNodes"])
 
 
-def test_a_wrong_device_root_gives_no_nodes_as_it_does_with_nvidias_program(generate, tmp_path):
-    assert generate(f"--dev-root={tmp_path}")["containerEdits"]["deviceNodes"] == []
-
-
 @pytest.mark.parametrize("flag", ["--nvidia-cdi-hook-path", "--nvidia-ctk-path"])
 @pytest.mark.parametrize("program", ["nvidia-ctk", "nvidia-cdi-hook"])
 def test_the_hook_runs_under_either_program(root, generate, flag, program):
@@ -83,6 +79,7 @@ def test_it_fails_without_printing_a_spec(root, call, tmp_path):
 
     assert "invalid CDI name" in refusal("--vendor=a/b")
     assert "ERROR_LIBRARY_NOT_FOUND" in refusal(f"--driver-root={tmp_path}")
+    assert "empty device edits" in refusal(f"--dev-root={tmp_path}")
     assert "No such file" in refusal(TMPDIR=str(tmp_path / "missing"))
     call("nvidia-simulator", "lose", "0").check_returncode()
     assert "GPU is lost" in refusal()

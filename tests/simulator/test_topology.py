@@ -32,5 +32,5 @@ def test_a_pair_is_joined_by_all_its_links_and_an_odd_card_by_none(tmp_path, nvm
 @pytest.mark.parametrize(("card", "links"), [("A100", 12), ("A100:7g.40gb", 0)])
 def test_links_end_at_switches_unless_mig_turns_them_off(tmp_path, nvml, card, links):
     switched = Machine.create(tmp_path / "switched", [card, "T4"], nvlink="switch")
-    assert [kind for kind, _ in nvml(ENDS.format(0), on=switched)] == [pynvml.NVML_NVLINK_DEVICE_TYPE_SWITCH] * links
+    assert nvml(ENDS.format(0), on=switched) == [(pynvml.NVML_NVLINK_DEVICE_TYPE_SWITCH, "FFFFFFFF:FF:FF.0")] * links
     assert nvml(ENDS.format(1), on=switched) == "Not Supported"

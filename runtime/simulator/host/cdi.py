@@ -30,15 +30,15 @@ def generate(options: Options) -> Spec:
     if not named:
         raise LookupError("invalid spec, no devices")
     groups = {**{name: [named[name]] for name in sorted(named)}, "all": cards}
+    nodes = {name: _nodes(injection.own_nodes(group), options.dev_root) for name, group in groups.items()}
+    if bare := [name for name in nodes if not nodes[name]]:
+        raise LookupError(f"invalid CDI Spec: {bare[0]}: empty device edits: no node under {options.dev_root / 'dev'}")
     # A name that starts with a digit, and `hostPath`, came with 0.5.0.
     is_newer = options.dev_root != Path("/") or any(name[0].isdigit() for name in named)
     return {
         "cdiVersion": "0.5.0" if is_newer else "0.3.0",
         "kind": options.kind,
-        "devices": [
-            {"name": name, "containerEdits": {"deviceNodes": _nodes(injection.own_nodes(group), options.dev_root)}}
-            for name, group in groups.items()
-        ],
+        "devices": [{"name": name, "containerEdits": {"deviceNodes": nodes[name]}} for name in nodes],
         "containerEdits": _common_edits(options),
     }
 

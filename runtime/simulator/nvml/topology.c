@@ -3,8 +3,9 @@
 
 #include "library.h"
 
-#define NVSWITCHES 6
-#define FIRST_NVSWITCH_BUS 0xC0
+/* A link that ends at an NVSwitch does not say at which. */
+static const nvmlPciInfo_t NVSWITCH = {
+    .busIdLegacy = "FFFF:FF:FF.0", .domain = ~0U, .bus = 0xFF, .device = 0xFF, .busId = "FFFFFFFF:FF:FF.0"};
 
 nvmlReturn_t nvmlDeviceGetMemoryAffinity(nvmlDevice_t handle, unsigned words, unsigned long *nodes,
                                          nvmlAffinityScope_t scope) {
@@ -40,8 +41,7 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t handle, unsigned link, nvmlEn
 nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t handle, unsigned link, nvmlPciInfo_t *pci) {
     FIND_LINK(card, handle, link, pci);
     REQUIRE(is_linked(card), NVML_ERROR_NOT_SUPPORTED);
-    bool switched = card->nvlink_peer == SWITCH_PEER;
-    *pci = pci_info(switched ? FIRST_NVSWITCH_BUS + link % NVSWITCHES : pci_bus_of((unsigned)card->nvlink_peer));
+    *pci = card->nvlink_peer == SWITCH_PEER ? NVSWITCH : pci_info(pci_bus_of((unsigned)card->nvlink_peer));
     return NVML_SUCCESS;
 }
 
