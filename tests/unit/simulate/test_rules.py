@@ -6,6 +6,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.checks.smoke import RUN_L
 from simulator.cluster import driver, messages
 from simulator.cluster.rules import Injector
 from simulator.host import injection
+from simulator.host.layout import instance_nodes
 from simulator.host.setup import Setup
 
 SETUP = Setup("node", "T4,L40S,H100:1g.10gb+3g.40gb")
@@ -61,7 +62,7 @@ def test_an_annotated_pod_gets_every_card(adjust):
 def test_a_mig_allocation_gets_its_instance_alone(adjust):
     instance = SETUP.make_cards()[2].instances[1]
     response = adjust(linux={"devices": CONTROL_DEVICES}, env=[f"NVIDIA_VISIBLE_DEVICES=0,{instance.uuid}"])
-    assert added_devices(response) == ["/dev/nvidia2", *(f"/dev/nvidia-caps/nvidia-cap{minor}" for minor in (282, 283))]
+    assert added_devices(response) == ["/dev/nvidia2", *(f"/{node.path}" for node in instance_nodes(2, instance.id))]
 
 
 @pytest.mark.parametrize(
