@@ -22,12 +22,28 @@
   any_errors_fatal: true
   roles:
     - hami.gpu.containerd
+    - role: hami.gpu.toolkit
+      __hami_stage: before_release
     - hami.gpu.side_load
 
-- name: Install GPU sharing and prove it
+- name: Install GPU sharing
   hosts: localhost
   gather_facts: false
   roles:
     - hami.gpu.release
+
+- name: Make the toolkit strict where nvidia is the default runtime
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - role: hami.gpu.toolkit
+      __hami_stage: after_release
+
+- name: Prove it
+  hosts: localhost
+  gather_facts: false
+  roles:
     - hami.gpu.smoke
     - hami.gpu.summary

@@ -6,6 +6,7 @@ from ..plugin_utils.action import ControllerAction, Result
 from ..plugin_utils.checks.cluster import check_cluster
 from ..plugin_utils.checks.finding import Finding, stop_on
 from ..plugin_utils.checks.hosts import check_hosts
+from ..plugin_utils.checks.injection import check_injection
 from ..plugin_utils.checks.nodes import check_nodes
 from ..plugin_utils.checks.simulation import check_simulation
 from ..plugin_utils.checks.variables import check_host_variables
@@ -26,7 +27,15 @@ class ActionModule(ControllerAction):
         helm.check_values(self.settings.values, self.settings.simulates)
         snapshot = take_snapshot(self.cluster, self.settings.namespace)
         survey = Survey(self.settings, snapshot, hosts, sources.chart_file("values.yaml"))
-        stop_on([*check_cluster(survey), *check_hosts(survey), *check_nodes(survey), *check_simulation(survey)])
+        stop_on(
+            [
+                *check_cluster(survey),
+                *check_hosts(survey),
+                *check_nodes(survey),
+                *check_simulation(survey),
+                *check_injection(survey),
+            ]
+        )
         plan = plan_site(survey, sources.read_sources())
         if any(image.push or image.load_onto for image in plan.images.values()):
             run("buildah", "--version")

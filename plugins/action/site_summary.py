@@ -1,7 +1,7 @@
 """Tells a person how the run ended."""
 
 from ..plugin_utils.action import ControllerAction, Result
-from ..plugin_utils.plan.wording import summarize
+from ..plugin_utils.plan.wording import describe_exposures, summarize
 
 
 class ActionModule(ControllerAction):
@@ -10,6 +10,7 @@ class ActionModule(ControllerAction):
         if self.check_mode:
             steps = [f"- {step}" for step in plan["steps"]] or ["- change nothing"]
             lines = ["Check mode changed nothing. A real run would:", *steps, "- run the smoke Job"]
+            lines += describe_exposures(plan["injection"]["exposures"])
         else:
             lines = summarize(plan, self.arguments["nodes"], self.arguments["smoke"])
         self.say(*lines)

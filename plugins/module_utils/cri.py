@@ -25,13 +25,18 @@ _REQUEST_HEADERS = {
 }
 
 
-def running_handlers(socket_path: str) -> dict[str, str]:
-    """Each runtime handler with its binary. Raises OSError unless a containerd with a working CRI answers."""
+def running_config(socket_path: str) -> dict[str, Any]:
+    """Raises OSError unless a containerd with a working CRI answers."""
     answer = _status(socket_path).decode("utf-8", "replace")
     start = answer.find('{"containerd":')
     if start < 0:
         raise OSError(f"{socket_path} did not answer with containerd's CRI configuration")
-    runtimes: dict[str, Any] = json.JSONDecoder().raw_decode(answer, start)[0]["containerd"]["runtimes"]
+    return dict(json.JSONDecoder().raw_decode(answer, start)[0])
+
+
+def running_handlers(socket_path: str) -> dict[str, str]:
+    """Each runtime handler with its binary."""
+    runtimes = running_config(socket_path)["containerd"]["runtimes"]
     return {name: (runtime.get("options") or {}).get("BinaryName", "") for name, runtime in runtimes.items()}
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .containerd import Containerd
-from .cri import running_handlers
+from .cri import running_config, running_handlers
 from .nri import is_listening, nri_settings
 
 HANDLER = "nvidia"
 NRI = "nri"
+CDI = "cdi"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ GOALS = {
         f"the {HANDLER} handler",
         lambda dump: bool(re.search(rf"""\.runtimes\.["']?{HANDLER}["']?\]""", dump)),
         lambda containerd: HANDLER in running_handlers(containerd.socket),
+    ),
+    CDI: Goal(
+        "CDI",
+        lambda dump: "enable_cdi = true" in dump,
+        lambda containerd: bool(running_config(containerd.socket).get("enableCDI")),
     ),
     NRI: Goal(
         "NRI",

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from .containerd import find_containerd, kubelet_pid
-from .cri import running_handlers
+from .cri import running_config, running_handlers
 from .nri import is_listening, nri_settings
 from .processes import NodeError, option_of, run
+from .toolkit import look_at_toolkit
 
 SIDE_LOADED_REGISTRY = "localhost"
 _TOOL_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/bin", "/usr/local/bin", "/usr/local/nvidia/toolkit"])
@@ -54,6 +55,10 @@ def _runtime() -> dict[str, Any]:
         "containerd_service": containerd.service,
         "containerd_config": containerd.config,
         "handlers": running_handlers(containerd.socket),
+        "toolkit": {
+            **look_at_toolkit(running_config(containerd.socket)),
+            "ctk": shutil.which("nvidia-ctk", path=_TOOL_PATH) or "",
+        },
         "nri": nri,
         "nri_is_on": bool(nri) and is_listening(nri["socket_path"]),
         "images": containerd.pinned_images(f"{SIDE_LOADED_REGISTRY}/hami-gpu"),

@@ -18,7 +18,7 @@ def obstacles(
         agents = [pod for pod in pods_of(AGENT, pods) if pod["spec"].get("nodeName") == node.name]
         if not any(map(is_ready, agents)):
             found.append(f"the agent on {node.name} is not ready{_because(agents)}")
-        elif not node.offers_its_cards:
+        elif not (node.offers_its_cards or node.offers_only_mig):
             found.append(f"{node.name} does not offer its cards yet")
     if not found and not _has_rolled_out(daemon_set, "desiredNumberScheduled", "updatedNumberScheduled"):
         found.append("some nodes still run the previous agent")

@@ -20,6 +20,9 @@ class Switch:
 
 
 NRI_ON = Switch(goals.NRI, {1: "nri", 2: nri.PLUGIN}, "disable", False)
+CDI_ON = Switch(
+    goals.CDI, {1: "cri", 2: "io.containerd.grpc.v1.cri", 3: "io.containerd.cri.v1.runtime"}, "enable_cdi", True
+)
 
 
 def plan_switch(files: Mapping[str, bytes], root: str, containerd_version: str, switch: Switch) -> Edit:

@@ -10,6 +10,7 @@ from ..site.helm import RELEASE, description_of
 from ..site.sources import PRODUCT, SIMULATOR, Sources
 from .containerd_files import Edit
 from .images import ImagePlan, plan_images
+from .injection import Injection
 from .merging import merged
 from .simulation import simulation_values
 from .survey import GPU_LABEL, Survey
@@ -33,6 +34,7 @@ class Plan:
     create_namespace: bool
     images: dict[str, ImagePlan]
     containerd: dict[str, Edit]
+    injection: Injection
     labels: dict[str, dict[str, str]]
     release: ReleasePlan
     record: list[Object]
@@ -53,6 +55,7 @@ def plan_site(survey: Survey, sources: Sources) -> Plan:
         create_namespace=survey.cluster.namespace is None,
         images=images,
         containerd=edits,
+        injection=survey.injection,
         labels=labels,
         release=_plan_release(survey, sources, images),
         record=_record_entries(survey, images, edits, labels),
@@ -73,6 +76,9 @@ def _plan_release(survey: Survey, sources: Sources, images: dict[str, ImagePlan]
         kubelet_root=next((host.kubelet_root for host in survey.hosts.values()), DEFAULT_KUBELET_ROOT),
         plugin=survey.plugin_values,
     )
+    derived["devicePlugin"] |= {"runtimeClassName": class_name, "deviceListStrategy": survey.injection.strategy}
+    if survey.injection.uses_cdi and survey.toolkits:
+        derived["devicePlugin"]["nvidiaHookPath"] = next(iter(survey.toolkits.values())).ctk
     if survey.simulates:
         derived = merged(derived, simulation_values(survey, images[SIMULATOR]))
     values = merged(derived, settings.values)
@@ -107,6 +113,11 @@ def _record_entries(
         {"kind": "image", "node": node_of[host], "repository": image.reference.rpartition(":")[0]}
         for image in images.values()
         for host in image.load_onto
+    ]
+    entries += [
+        {"kind": "toolkit", "node": node_of[host], "path": edit.path, "key": edit.key, "previous": not edit.value}
+        for stage in (survey.injection.before_release, survey.injection.after_release)
+        for host, edit in stage.items()
     ]
     for node, added in labels.items():
         previous = labels_of(survey.gpu_nodes[node])

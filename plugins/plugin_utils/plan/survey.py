@@ -11,9 +11,10 @@ from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ...module_utils.goals import HANDLER
 from ..objects import is_ready, is_selected, labels_of, repelling_taints
 from ..settings import Settings
-from ..site.hosts import Host
+from ..site.hosts import Host, Toolkit
 from ..site.snapshot import ClusterSnapshot
 from .containerd_files import Edit
+from .injection import Injection, plan_injection
 from .merging import merged, without_nulls
 from .values import Values, effective
 
@@ -100,14 +101,31 @@ class Survey:
             and not self.has_real_gpus(node)
         )
 
+    @cached_property
+    def toolkits(self) -> dict[str, Toolkit]:
+        return {name: host.toolkit for name, host in self.hosts.items() if host.toolkit and not self.simulates}
+
+    @cached_property
+    def injection(self) -> Injection:
+        return plan_injection(
+            self.toolkits, (self.settings.values.get("devicePlugin") or {}).get("deviceListStrategy", "")
+        )
+
     @property
     def containerd_edits(self) -> dict[str, Edit]:
-        edits = {name: host.nri_edit if self.simulates else host.edit for name, host in self.hosts.items()}
+        def needed(host: Host) -> Edit | None:
+            if self.simulates:
+                return host.nri_edit
+            return host.cdi_edit if self.injection.uses_cdi else host.edit
+
+        edits = {name: needed(host) for name, host in self.hosts.items()}
         return {name: edit for name, edit in edits.items() if edit}
 
     @property
     def runtime_class_name(self) -> str:
-        default = "" if self.simulates else HANDLER
+        # CDI needs no RuntimeClass, but one that works stays for the pods that name it.
+        have_handler = bool(self.hosts) and all(HANDLER in host.handlers for host in self.hosts.values())
+        default = "" if self.simulates or (self.injection.uses_cdi and not have_handler) else HANDLER
         return (self.settings.values.get("devicePlugin") or {}).get("runtimeClassName", default) or ""
 
     @property

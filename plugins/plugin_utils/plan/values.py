@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils.goals import HANDLER
 from .merging import merged, without_nulls
 
 Values = dict[str, Any]
@@ -65,7 +64,6 @@ def derive_values(
         "scheduler": scheduler,
         "devicePlugin": {
             "image": ours,
-            "runtimeClassName": HANDLER,
             "createRuntimeClass": create_runtime_class,
             "podResourcesPath": f"{kubelet_root.rstrip('/')}/pod-resources",
         },

@@ -33,11 +33,23 @@ def describe_plan(plan: Plan, namespace: str) -> list[str]:
     for key, goal in GOALS.items():
         if hosts := [host for host, edit in plan.containerd.items() if edit.goal == key]:
             steps.append(f"give containerd {goal.name} and restart it on {listed(hosts)}")
+    if hosts := list(plan.injection.before_release):
+        steps.append(f"let the NVIDIA toolkit take cards from mounts on {listed(hosts)}")
     if plan.labels:
         steps.append(f"label {listed(plan.labels)} as GPU nodes")
     if plan.release.reason:
         steps.append(f"run Helm for release hami, as {plan.release.reason}")
+    if hosts := list(plan.injection.after_release):
+        steps.append(f"stop the NVIDIA toolkit from giving any pod every card on {listed(hosts)}")
     return steps
+
+
+def describe_exposures(exposures: Mapping[str, str]) -> list[str]:
+    hosts: dict[str, list[str]] = {}
+    for host, why in exposures.items():
+        hosts.setdefault(why, []).append(host)
+    found = "nvidia is the default runtime, so a pod that sets NVIDIA_VISIBLE_DEVICES gets those cards without asking"
+    return [f"Exposed: on {listed(names)} {found}; {why}." for why, names in list(hosts.items())[:_MOST_NAMED]]
 
 
 def summarize(plan: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]], smoke: Mapping[str, Any]) -> list[str]:
@@ -53,5 +65,5 @@ def summarize(plan: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]], smoke
     for node in nodes:
         models = Counter(f"{card['model']} ({card['memory_mib']} MiB)" for card in node["cards"])
         layouts.setdefault(", ".join(f"{count} x {model}" for model, count in models.items()), []).append(node["name"])
-    lines += [f"{listed(names)}: {layout}" for layout, names in layouts.items()]
-    return [*lines, smoke["verdict"]]
+    lines += [f"{listed(names)}: {layout or 'MIG instances only'}" for layout, names in layouts.items()]
+    return [*lines, *describe_exposures(plan["injection"]["exposures"]), smoke["verdict"]]

@@ -1,7 +1,8 @@
 """What the controller keeps of a node's snapshot."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +10,19 @@ from ...module_utils.goals import HANDLER
 from ..errors import SiteError
 from ..plan.containerd import plan_edit
 from ..plan.containerd_files import Edit
-from ..plan.containerd_switch import NRI_ON, plan_switch
+from ..plan.containerd_switch import CDI_ON, NRI_ON, plan_switch
 from ..plan.values import DEFAULT_KUBELET_ROOT
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    path: str  # Of its settings; empty when they are not ours to change.
+    settings: Mapping[str, bool]
+    ctk: str = ""
+    is_default_runtime: bool = False
+    has_cdi: bool = False
+    can_enable_cdi: bool = False
+    dependants: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,8 @@ class Host:
     nri_is_on: bool = False
     nri_edit: Edit | None = None
     nri_problem: str = ""
+    toolkit: Toolkit | None = None
+    cdi_edit: Edit | None = None
 
 
 def digest_snapshot(snapshot: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,6 +68,10 @@ def digest_snapshot(snapshot: Mapping[str, Any]) -> dict[str, Any]:
             kept["nri_edit"] = vars(plan_switch(*config, NRI_ON))
     except SiteError as error:
         kept["nri_problem"] = str(error)
+    # NRI came with CDI, in containerd 1.7.
+    if kept.get("containerd_service") == "containerd.service" and kept["nri"] and not kept["toolkit"]["has_cdi"]:
+        with suppress(SiteError):
+            kept["cdi_edit"] = vars(plan_switch(*config, CDI_ON))
     return kept
 
 
@@ -65,5 +83,6 @@ def _check_nri_may_be_on(settings: Mapping[str, str], containerd_version: str) -
 
 
 def read_host(kept: Mapping[str, Any]) -> Host:
-    edits = {key: Edit(**kept[key]) for key in ("edit", "nri_edit") if key in kept}
-    return Host(**{**kept, **edits, "images": tuple(kept.get("images", ()))})
+    edits = {key: Edit(**kept[key]) for key in ("edit", "nri_edit", "cdi_edit") if key in kept}
+    toolkit = Toolkit(**kept["toolkit"], can_enable_cdi="cdi_edit" in kept) if "toolkit" in kept else None
+    return Host(**{**kept, **edits, "toolkit": toolkit, "images": tuple(kept.get("images", ()))})

@@ -36,7 +36,11 @@ def run_smoke(cluster: Cluster, settings: Settings, site_nodes: Sequence[str] = 
         raise SiteError(f"hami.gpu is not installed in {settings.namespace}. Run hami.gpu.site, or set hami_namespace.")
     smoke = Smoke(settings, effective(release.defaults, release.values))
     nodes = _choose_nodes(cluster, smoke, settings.smoke_nodes or site_nodes)
-    outcomes = [_not_offering(node, settings) for node in nodes if not node.offers_its_cards]
+    outcomes = [
+        Outcome(node.name, "skipped") if node.offers_only_mig else _not_offering(node, settings)
+        for node in nodes
+        if not node.offers_its_cards
+    ]
     return outcomes + _Run(cluster, smoke).on([node for node in nodes if node.offers_its_cards])
 
 

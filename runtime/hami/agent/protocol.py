@@ -1,13 +1,10 @@
 """The kubelet's device plugin (v1beta1) and pod-resources (v1) messages: only the fields that we use."""
 
-from typing import Any
-
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from ..kube.messages import Messages, build_messages
 
 API_VERSION = "v1beta1"
 
-# Each field is `name: (number, type)`; a type in a list repeats. On the wire, a map is a list of entries.
-_MESSAGES: dict[str, dict[str, tuple[int, str | list[str]]]] = {
+_MESSAGES: Messages = {
     "Empty": {},
     "Entry": {"key": (1, "string"), "value": (2, "string")},
     "Options": {"pre_start_required": (1, "bool"), "prefers": (2, "bool")},
@@ -39,25 +36,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str | list[str]]]] = {
 }
 
 
-def _build_classes() -> dict[str, Any]:
-    field = descriptor_pb2.FieldDescriptorProto
-    scalars = {"string": field.TYPE_STRING, "bool": field.TYPE_BOOL, "int32": field.TYPE_INT32}
-    file = descriptor_pb2.FileDescriptorProto(name="kubelet.proto", syntax="proto3")
-    for name, fields in _MESSAGES.items():
-        message = file.message_type.add(name=name)
-        for field_name, (number, declared) in fields.items():
-            kind = declared if isinstance(declared, str) else declared[0]
-            message.field.add(
-                name=field_name,
-                number=number,
-                label=field.LABEL_OPTIONAL if kind == declared else field.LABEL_REPEATED,
-                type=scalars.get(kind, field.TYPE_MESSAGE),
-                type_name=None if kind in scalars else kind,
-            )
-    return dict(message_factory.GetMessages([file], descriptor_pool.DescriptorPool()))
-
-
-_CLASSES = _build_classes()
+_CLASSES = build_messages(_MESSAGES)
 Empty = _CLASSES["Empty"]
 Options = _CLASSES["Options"]
 RegisterRequest = _CLASSES["RegisterRequest"]
