@@ -46,6 +46,7 @@ class FeedbackLoop:
         self._proc = proc
         self._meter_of = meter_of
         self._cards: dict[str, _Card] = {}
+        self._limits: dict[str, Limits] = {}
         self._problems: dict[str, str] = {}
 
     def tick(self, tenants: Mapping[str, Path]) -> None:
@@ -54,9 +55,10 @@ class FeedbackLoop:
         limits: dict[str, Limits] = {}
         for container, directory in tenants.items():
             try:
-                limits[container] = read_limits(directory)
+                limits[container] = self._limits.get(container) or read_limits(directory)
             except (OSError, ValueError) as error:
                 problems[container] = f"container {container} gets no feedback: {error}"
+        self._limits = limits  # They never change while a container runs.
 
         now = time.monotonic_ns()
         cards: dict[str, _Card] = {}
@@ -84,7 +86,7 @@ class FeedbackLoop:
         # A process that has just ended is gone from `proc`, but its last work is still its container's.
         known, card.owners = card.owners, {}
         for pid in card.usage.memory_bytes.keys() | (card.usage.busy_ns or {}).keys():
-            if owner := find_owner(self._proc, pid, limits) or known.get(pid):
+            if owner := known.get(pid) or find_owner(self._proc, pid, limits):
                 card.owners[pid] = owner
         # Without utilisation figures, holding a context has to pass for using it.
         work = dict.fromkeys(card.usage.memory_bytes, 1) if card.usage.busy_ns is None else card.usage.busy_ns
