@@ -50,6 +50,7 @@ spec:
             - --node-policy={{ $scheduler.defaultSchedulerPolicy.nodeSchedulerPolicy }}
             - {{ print "--card-policies=" $scheduler.defaultSchedulerPolicy.gpuSchedulerPolicy | quote }}
             - {{ include "hami.vocabulary" . }}
+            - --ignored-namespaces={{ join "," $scheduler.admissionWebhook.whitelistNamespaces }}
             - --namespace={{ .Release.Namespace }}
             - --version={{ .Chart.AppVersion }}
             {{- $isOurs := eq (include "hami.certificateSource" .) "self" }}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from .grants import GRANT_ANNOTATION, Grant, decode_grant
 from .host_resources import HostResources, requested_by
+from .inherited import read_inherited
 from .objects import Object, annotations_of, condition_of
 from .preferences import Preferences, read_preferences
 from .quotas import Traits, read_traits
@@ -34,6 +35,7 @@ class Pod:
     requests: tuple[Request, ...] = ()
     preferences: Preferences = field(default_factory=Preferences)
     grant: Grant = field(default_factory=dict)
+    inherited: Grant = field(default_factory=dict)  # In place of a grant, if another device plugin started it.
     trusted: bool = False
     problem: str = ""  # Why the pod cannot be placed as written.
 
@@ -72,6 +74,8 @@ def read_pod(item: Object, words: Vocabulary = STANDARD) -> Pod:
         if GRANT_ANNOTATION in annotations:
             pod.grant, pod.trusted = decode_grant(annotations[GRANT_ANNOTATION])
         pod.requests = read_requests(spec, words)
+        if pod.requests and pod.node and not pod.grant:
+            pod.inherited = read_inherited(spec, annotations, words)
         pod.host = requested_by(containers)
         pod.preferences = read_preferences(annotations)
     except ValueError as error:

@@ -40,7 +40,7 @@ class Enforcer:
         pod = read_pod(await client.get(pod_path(offender.namespace, offender.name)), self._cluster.words)
         if (pod.uid, pod.node) != (offender.uid, node) or pod.terminating or pod.finished:
             return None
-        if pod.trusted or (pod.requests and not pod.grant) or pod.namespace in self._ignored_namespaces:
+        if pod.trusted or pod.inherited or pod.namespace in self._ignored_namespaces:
             return None
         labels = (await client.get(f"/api/v1/namespaces/{pod.namespace}"))["metadata"].get("labels", {})
         return None if labels.get(IGNORE_LABEL) == "ignore" or labels.get(TRUSTED_LABEL) == "true" else pod

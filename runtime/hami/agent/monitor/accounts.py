@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ...model.grants import Grant
 from ...model.pods import Pod
 from ...model.vocabulary import MIB
 from ...placement.usage import card_charges
@@ -49,10 +48,6 @@ class Statement:
     unowned_bytes: dict[str, int] = field(default_factory=dict)  # By card: what processes of no known pod hold.
 
 
-def slices_of(pod: Pod) -> Grant:
-    return pod.grant
-
-
 class Tenancy:
     """What the node's pods were granted. It is worked out when they change, not at every tick."""
 
@@ -62,7 +57,7 @@ class Tenancy:
         self._limits: dict[Key, tuple[int, int]] = {}
         self.granted_bytes: dict[str, dict[str, int]] = {}  # By card and pod.
         for pod in self._pods.values():
-            slices = {} if pod.finished else slices_of(pod)
+            slices = {} if pod.finished else pod.grant or pod.inherited
             for name, container_id in pod.running_containers.items():
                 self._names[pod.uid, container_id] = name
                 for place, part in enumerate(slices.get(name, ())):

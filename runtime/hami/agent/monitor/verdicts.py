@@ -44,7 +44,7 @@ def to_evict(
     return [
         suspect
         for suspect in suspects
-        if not (suspect.pod.trusted or (suspect.pod.requests and not suspect.pod.grant) or suspect.pod.terminating)
+        if not (suspect.pod.trusted or suspect.pod.inherited or suspect.pod.terminating)
         and suspect.card in sizes
         and _takes_from_a_neighbour(
             suspect, statement, tenancy.granted_bytes.get(suspect.card, {}), sizes[suspect.card]
