@@ -53,7 +53,8 @@ class Enforcer:
         try:
             await evict(self._cluster.client, pod)
         except ApiError as error:
-            events.warn(pod, "GpuOveruseEvictionFailed", f"It takes a neighbour's GPU memory, but stays: {error}")
+            cause = "its disruption budget forbids it" if "disruption budget" in str(error) else error
+            events.warn(pod, "GpuOveruseEvictionFailed", f"Takes a neighbour's GPU memory, but is not evicted: {cause}")
         else:
             log.info("evicted %s from %s: %s", pod, pod.node, offender.evidence)
             events.warn(pod, "GpuOveruseEvicted", f"Evicted for taking a neighbour's GPU memory: {offender.evidence}")

@@ -34,7 +34,7 @@ class Account:
         return excess if excess > (_TOLERANCE_BYTES if self.limit_bytes else 0) else 0
 
     def __str__(self) -> str:
-        who = "an ephemeral container" if self.container == UNLISTED else f"container {self.container}"
+        who = "an unlisted container" if self.container == UNLISTED else f"container {self.container}"
         limit = f"over its limit of {self.limit_bytes // MIB} MiB" if self.limit_bytes else "which it was not granted"
         return f"{who} holds {self.used_bytes // MIB} MiB on card {self.card}, {limit}"
 
