@@ -119,7 +119,7 @@ class Tenant:
         return eventually(lambda: (pods := self.pods(phase)) and len(pods) >= count and pods, seconds)
 
     def execute(self, pod, *command):
-        return self.kubectl("exec", pod, "--", *command).strip()
+        return self.kubectl("exec", "--quiet", pod, "--", *command).strip()
 
 
 def manifest(name, *containers, annotations=None, **spec):

@@ -74,9 +74,10 @@ class HealthProbe:
                 event = pynvml.nvmlEventSetWait_v2(self._events, 0)
             except pynvml.NVMLError:
                 return
-            if self._filter.counts(event.eventData):
-                with suppress(pynvml.NVMLError):
-                    self._last_xid[pynvml.nvmlDeviceGetUUID(event.device)] = (event.eventData, time.monotonic())
+            # By handle, since a lost card no longer tells its UUID.
+            for uuid in self._uuids if self._filter.counts(event.eventData) else ():
+                if bytes(handles[uuid]) == bytes(event.device):
+                    self._last_xid[uuid] = (event.eventData, time.monotonic())
 
 
 def _awaits_reset(uuid: str) -> bool:

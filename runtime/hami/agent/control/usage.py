@@ -59,10 +59,13 @@ class CardMeter:
     def _read_busy_time(self, handle: object) -> dict[int, int] | None:
         try:
             samples = pynvml.nvmlDeviceGetProcessUtilization(handle, self._last_sample_us)
-        except pynvml.NVMLError_NotFound:
+        except pynvml.NVMLError as error:
+            if error.value == pynvml.NVML_ERROR_NOT_SUPPORTED:
+                return None
+            # pynvml also raises for a success that brings no samples.
+            if error.value not in (pynvml.NVML_SUCCESS, pynvml.NVML_ERROR_NOT_FOUND):
+                raise
             samples = []
-        except pynvml.NVMLError_NotSupported:
-            return None
         now = time.monotonic_ns()
         elapsed, self._read_at_ns = now - self._read_at_ns, now
         self._last_sample_us = max((sample.timeStamp for sample in samples), default=time.time_ns() // 1000)
