@@ -14,6 +14,10 @@
 #include <stdint.h>
 #include <time.h>
 
+// Newer than these headers. A capture that began unseen would be ruined by the shim's queries.
+CUresult cuStreamBeginRecaptureToGraph(CUstream, CUstreamCaptureMode, CUgraph, void *callback, void *data);
+CUresult cuStreamBeginRecaptureToGraph_ptsz(CUstream, CUstreamCaptureMode, CUgraph, void *callback, void *data);
+
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 #define DEVICE_PAGE (2 * MIB)

@@ -87,7 +87,7 @@ void budget_reconcile(const struct card *card, const uint64_t *measured, int64_t
     struct ledger *ledger = &ledgers[card->device];
     if (measured_at < ledger->watched_since)
         return;
-    if (measured && ledger->estimated) {
+    if (measured) {
         int64_t real = MIN(*measured, MAX_BYTES), peak = ledger->peak, trough = ledger->trough - ledger->managed;
         int64_t change = real > peak ? real - peak : real < trough ? real - trough : 0;
         int64_t least = -ledger->estimated - ledger->correction;

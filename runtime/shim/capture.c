@@ -1,7 +1,7 @@
 #include "capture.h"
 
+#include "activity.h"
 #include "driver.h"
-#include "lanes.h"
 
 atomic_int captures_in_progress;
 
@@ -27,7 +27,7 @@ void capture_restore(CUstreamCaptureMode mode) {
 
 CUresult capture_begin(void) {
     captures_in_progress++;
-    lanes_leave_streams_alone();
+    activity_leave_all_streams();
     return CUDA_SUCCESS;
 }
 

@@ -1,9 +1,10 @@
 #include "gate.h"
 
+#include "activity.h"
 #include "balance.h"
 #include "capture.h"
 #include "driver.h"
-#include "lanes.h"
+#include "pacing.h"
 
 // A waiting launch looks this often whether the agent's orders have changed.
 #define LONGEST_NAP (20 * MILLISECOND)
@@ -38,7 +39,7 @@ __attribute__((noinline)) static struct lane *wait_for_turn(CUstream stream) {
     const struct card *card = stream_is_captured(stream) ? NULL : card_of_stream(stream, &context);
     if (!card)
         return NULL;
-    struct lane *lane = monitor_caps(card) ? lane_admit(card, context, stream) : NULL;
+    struct lane *lane = monitor_caps(card) ? pacing_admit(card, context, stream) : NULL;
     for (int64_t wait; may_be_closed(card) && (wait = time_to_wait(card, clock_now())) > 0;)
         sleep_for(wait);
     return lane;
@@ -46,12 +47,12 @@ __attribute__((noinline)) static struct lane *wait_for_turn(CUstream stream) {
 
 struct lane *gate_wait(CUstream stream) {
     const struct card *card = NULL;
-    struct lane *lane = captures_in_progress ? NULL : lane_admit_as_before(stream, &card);
+    struct lane *lane = captures_in_progress ? NULL : pacing_admit_as_before(stream, &card);
     return lane && !may_be_closed(card) ? lane : wait_for_turn(stream);
 }
 
 void gate_passed(struct lane *lane, CUstream stream) {
-    lane_launched(lane, stream);
+    activity_note_launch(lane, stream);
     monitor_note_launch();
 }
 

@@ -1,4 +1,5 @@
 // Turns each row of hooks.def into an exported function.
+#include "activity.h"
 #include "arrays.h"
 #include "blocks.h"
 #include "budget.h"
@@ -7,7 +8,6 @@
 #include "driver.h"
 #include "gate.h"
 #include "graphs.h"
-#include "lanes.h"
 #include "lookup.h"
 #include "management.h"
 #include "modules.h"

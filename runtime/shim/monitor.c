@@ -1,10 +1,10 @@
 #include "monitor.h"
 
+#include "activity.h"
 #include "balance.h"
 #include "budget.h"
 #include "capture.h"
 #include "feedback.h"
-#include "lanes.h"
 #include "log.h"
 #include "pools.h"
 
@@ -75,7 +75,7 @@ static void review(void) {
 static bool sample(const struct card *card) {
     int64_t previous = samples[card->device].at, asked = clock_now();
     int64_t gap = MIN(asked - previous, LONGEST_GAP);
-    bool was_busy = samples[card->device].busy, busy = lanes_sample(card, asked, gap);
+    bool was_busy = samples[card->device].busy, busy = activity_sample(card, asked, gap);
     int64_t now = clock_now();
     // Up to `now`, because the driver can keep a query waiting until the work is done.
     if (was_busy || busy)

@@ -146,9 +146,9 @@ static uint64_t growth_for(struct pool *pool, uint64_t bytes) {
 
 CUresult pool_claim(struct call *call, CUmemoryPool handle, uint64_t bytes, CUstream stream) {
     stream = call_stream(call, stream);
-    struct card *card = card_of_stream(stream, &call->context);
     // A captured allocation becomes a node, and its graph pays.
-    if (!card || stream_is_captured(stream) || (!handle && CUDA(cuDeviceGetMemPool, &handle, card->device)))
+    struct card *card = stream_is_captured(stream) ? NULL : card_of_stream(stream, &call->context);
+    if (!card || (!handle && CUDA(cuDeviceGetMemPool, &handle, card->device)))
         return CUDA_SUCCESS;
     pthread_mutex_lock(&lock);
     struct pool *pool = find_or_add(handle, card);
@@ -188,7 +188,7 @@ CUresult pools_upload_graph(struct card *card, uint64_t bytes, CUgraphExec graph
     uint64_t claimed = pool ? excess(bytes, pool->charged) : 0;
     CUresult result = !pool ? CUDA_ERROR_OUT_OF_MEMORY : claimed ? budget_claim(card, claimed) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS) {
-        result = CUDA(cuGraphUpload, graph, stream);
+        CUDA(cuGraphUpload, graph, stream); // If this fails, the program's own call says why.
         if (settle(pool, claimed) != CUDA_SUCCESS) {
             pools_trim(card);
             result = CUDA_ERROR_OUT_OF_MEMORY;
