@@ -49,12 +49,12 @@ def side_by_side_worth(counts: Floats, gpu: Floats, idle: Integers, most_cards: 
     demand = np.bincount(counts.clip(0, most_cards + 1).astype(np.intp), gpu, most_cards + 1) / max(gpu.sum(), 1e-9)
     cards = np.arange(most_cards + 1)
     nodes = np.bincount(idle, minlength=most_cards + 1)
-    all_idle = max(nodes @ cards, 1)
+    all_idle = max(int(nodes @ cards), 1)
     # With few idle cards, keep them together even for a size of pod that has not been seen.
     worth: Floats = 2 * cards**2 / most_cards / all_idle**0.75
     for count in range(2, most_cards + 1):
         in_sets = cards - cards % count
-        supply = max(nodes @ in_sets, count)
+        supply = max(int(nodes @ in_sets), count)
         pressure = demand[count] * all_idle / supply
         last_sets = min(pressure, 1) * count / supply
         worth += (_SIDE_BY_SIDE * min(pressure, 2) ** 2 + last_sets) * in_sets
