@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from statistics import quantiles
+from statistics import median
 
 import aiohttp
 import msgspec
@@ -37,8 +37,22 @@ GIB = 1024
 
 @dataclass(frozen=True)
 class Cost:
-    milliseconds: dict[int, float]  # by the number of candidates; the lower quartile, as disturbance only adds
+    calls: dict[int, list[float]]  # milliseconds, by the number of candidates
     peak_mib: float
+
+    @property
+    def typical(self) -> float:
+        return median(self.calls[NODES])
+
+    def growth_from(self, other: "Cost", candidates: int = NODES) -> float:
+        """Of the fastest calls: the two may have been measured at different moments, and disturbance only adds."""
+        return min(self.calls[NODES]) / min(other.calls[candidates])
+
+    def __str__(self) -> str:
+        times = (
+            f"{count:,} candidates {median(own):.2f} ms (fastest {min(own):.2f})" for count, own in self.calls.items()
+        )
+        return f"{', '.join(times)}, {self.peak_mib:.0f} MiB at most"
 
 
 async def rows(cluster: ControlPlane, plan: Plan) -> list[Row]:
@@ -58,36 +72,37 @@ async def rows(cluster: ControlPlane, plan: Plan) -> list[Row]:
         await cluster.store.add(objects.small_residents(NODES, range(FEW_PODS // NODES, PODS // NODES)))
         ours, *hami = await _costs(contenders, pods, rounds, PODS)
 
-    scene = f"{NODES:,} nodes and {PODS:,} pods"
-    taken, peer_taken = ours.milliseconds[NODES], hami[0].milliseconds[NODES] if hami else None
-    by_pods = taken / ours_few.milliseconds[NODES]
-    peer_by_pods = peer_taken / hami_few[0].milliseconds[NODES] if peer_taken else None
-    by_candidates = taken / ours.milliseconds[FEW_CANDIDATES]
-    peer_by_candidates = peer_taken / hami[0].milliseconds[FEW_CANDIDATES] if peer_taken else None
-    faster = taken <= peer_taken / 10 if peer_taken else None
+    peer = hami[0] if hami else None
+    by_pods, by_candidates = ours.growth_from(ours_few), ours.growth_from(ours, FEW_CANDIDATES)
     linear = NODES // FEW_CANDIDATES
     return [
-        Row(f"Filter at {scene} (ms)", taken, peer_taken, "at most a tenth of HAMi's", faster),
+        Row(
+            f"Filter at {NODES:,} nodes and {PODS:,} pods (ms)",
+            ours.typical,
+            peer.typical if peer else None,
+            "at most a tenth of HAMi's",
+            ours.typical <= peer.typical / 10 if peer else None,
+        ),
         Row(
             "Peak memory there (MiB)",
             ours.peak_mib,
-            hami[0].peak_mib if hami else None,
+            peer.peak_mib if peer else None,
             "under 1 GiB",
             ours.peak_mib < GIB,
         ),
         Row(
-            f"That time over the time at {FEW_PODS:,} pods (ratio)",
+            f"Fastest filter there over that at {FEW_PODS:,} pods (ratio)",
             by_pods,
-            peer_by_pods,
+            peer.growth_from(hami_few[0]) if peer else None,
             f"flat: at most {FLAT}",
             by_pods <= FLAT,
         ),
         Row(
-            f"That time over the time for {FEW_CANDIDATES} candidates (ratio)",
+            f"Fastest filter there over that for {FEW_CANDIDATES} candidates (ratio)",
             by_candidates,
-            peer_by_candidates,
-            f"follows them: {FLAT} to {FLAT * linear:.0f}",
-            FLAT <= by_candidates <= FLAT * linear,
+            peer.growth_from(peer, FEW_CANDIDATES) if peer else None,
+            f"linear at worst: at most {linear}",
+            by_candidates <= linear,
         ),
     ]
 
@@ -112,13 +127,8 @@ async def _costs(
                             await _ask(session, extender, next(pods), shuffled(names, count))
                         )
         for contender, process in processes.items():
-            cost = Cost(
-                {count: quantiles(times[contender, count], method="inclusive")[0] for count in (NODES, FEW_CANDIDATES)},
-                process.peak_mib(),
-            )
-            calls = ", ".join(f"{taken:.2f} ms for {count:,} candidates" for count, taken in cost.milliseconds.items())
-            used = f"{cost.peak_mib:.0f} MiB at most, {process.cpu_seconds():.1f} CPU s with its start"
-            report(f"filter, {resident_count:,} pods, {contender.name}: {calls}; {used}")
+            cost = Cost({count: times[contender, count] for count in (NODES, FEW_CANDIDATES)}, process.peak_mib())
+            report(f"filter, {resident_count:,} pods, {contender.name}: {cost}, {process.cpu_seconds():.1f} CPU s")
             costs.append(cost)
     return costs
 

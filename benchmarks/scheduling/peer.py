@@ -28,7 +28,12 @@ class Hami(Contender):
     def __init__(self, cluster: ControlPlane, program: str, *, throttled: bool) -> None:
         super().__init__(cluster)
         self.name = "HAMi's defaults" if throttled else "HAMi unthrottled"
-        self._command = [program, f"--scheduler-name={SCHEDULER_NAME}", f"--http_bind=127.0.0.1:{PORT}"]
+        self._command = [
+            program,
+            f"--scheduler-name={SCHEDULER_NAME}",
+            f"--http_bind=127.0.0.1:{PORT}",
+            "--metrics-bind-address=127.0.0.1:0",  # ours has its default port
+        ]
         if not throttled:
             self._command += [f"--kube-qps={UNTHROTTLED}", f"--kube-burst={UNTHROTTLED}"]
 

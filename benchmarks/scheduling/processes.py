@@ -88,9 +88,10 @@ def scratch_folder() -> Iterator[Path]:
 def cpu_seconds(processes: Sequence[Process]) -> dict[str, float]:
     """So far, by name. What the rest of the machine used shows how disturbed a run was."""
     used = {process.name: process.cpu_seconds() for process in processes} | {"harness": time.process_time()}
-    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    user, nice, system, _idle, _waiting, hard, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
+    busy = (user + nice + system + hard + soft) / TICKS_PER_SECOND
     own = sum(used.values())
-    return used | {"together": own, "rest of the machine": (user + nice + system) / TICKS_PER_SECOND - own}
+    return used | {"together": own, "rest of the machine": busy - own}
 
 
 def report(line: str) -> None:

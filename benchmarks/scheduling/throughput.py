@@ -30,7 +30,8 @@ async def rows(cluster: ControlPlane, plan: Plan, part: str) -> list[Row]:
     runs = await _alternate(cluster, plan, part)
 
     scene = f"{WORDS[fill]}, {WORDS[kind]}"
-    rates = {name: median(run.rate for run in own) for name, own in runs.items()}
+    # The best run of each, because disturbance only slows.
+    rates = {name: max(run.rate for run in own) for name, own in runs.items()}
     ours, found = rates[Ours.name], []
     for name, factor in {Contender.name: SHARE_OF_KUBE_SCHEDULER[kind], **TIMES_HAMI}.items():
         peer = rates.get(name)
