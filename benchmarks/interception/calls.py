@@ -1,11 +1,11 @@
-"""The time that interception adds to a call."""
+"""The CPU time that interception adds to a call."""
 
 from collections.abc import Iterator
 
 from ..rows import Row
 from .rig import Contender, Rig
 
-ROUNDS = 9
+ROUNDS = 15
 LIVE_BLOCKS = (1, 1_000, 100_000)
 UNREACHED_CORE_LIMIT = 50  # the kernels are empty
 FLAT = 1.5

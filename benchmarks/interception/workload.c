@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define BATCHES 31
-#define BATCH_NANOSECONDS 500e3 /* short enough that most batches escape preemption */
+#define BATCHES 7
+#define BATCH_NANOSECONDS 4e6
 #define BLOCK_BYTES 4096
 #define LOAD_BLOCKS 1024
 #define BLOCK_THREADS 256
@@ -35,11 +35,13 @@ static uint64_t kernel_nanoseconds;
 static long kernels_between_waits;
 static unsigned grid_blocks = 1; /* so that a limiter that counts blocks never delays a timed launch */
 
-static double now(void) {
+static double read_clock(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
+
+static double now(void) { return read_clock(CLOCK_MONOTONIC); }
 
 static void *idle(void *unused) {
     (void)unused;
@@ -81,10 +83,15 @@ static CUdeviceptr allocate(void) {
 
 static void allocate_and_free(void) { CHECK(cuMemFree(allocate())); }
 
-static double batch_time(void (*call)(void), long count) {
-    double start = now();
+static void repeat(void (*call)(void), long count) {
     for (long done = 0; done < count; done++) call();
-    return now() - start;
+}
+
+/* The whole process's CPU time: a limiter's own threads count, and other programs on a busy host do not. */
+static double batch_time(void (*call)(void), long count) {
+    double start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    repeat(call, count);
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID) - start;
 }
 
 static int compare(const void *left, const void *right) {
@@ -93,7 +100,8 @@ static int compare(const void *left, const void *right) {
 
 static double median_nanoseconds(void (*call)(void)) {
     long count = 1;
-    while (batch_time(call, count) < BATCH_NANOSECONDS || batch_time(call, count) < BATCH_NANOSECONDS) count *= 2;
+    call(); /* the first may set things up */
+    while (batch_time(call, count) < BATCH_NANOSECONDS) count *= 2;
     double times[BATCHES];
     for (int batch = 0; batch < BATCHES; batch++) times[batch] = batch_time(call, count) / (double)count;
     qsort(times, BATCHES, sizeof *times, compare);
@@ -127,7 +135,7 @@ static void *launch_graphs_forever(void *unused) {
     CUgraphExec executable;
     CHECK(cuCtxSetCurrent(context));
     CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    batch_time(launch, kernels_between_waits);
+    repeat(launch, kernels_between_waits);
     CHECK(cuStreamEndCapture(stream, &graph));
     CHECK(cuGraphInstantiate(&executable, graph, 0));
     for (;;) {
