@@ -51,7 +51,7 @@ class Site:
 
     def filter(self, name, nodes=None):
         nodes = nodes or [name for name, item in self.api.objects.items() if item["kind"] == "Node"]
-        return self.extender.filter({"Pod": self.api.objects[name], "NodeNames": nodes})
+        return self.run(self.extender.filter({"Pod": self.api.objects[name], "NodeNames": nodes}))
 
     def binding(self, name, node):
         return self.binder.bind({"PodName": name, "PodNamespace": "team", "PodUID": f"uid-{name}", "Node": node})

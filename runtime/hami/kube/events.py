@@ -11,6 +11,7 @@ from .client import ApiError, Client
 log = logging.getLogger(__name__)
 
 _PER_SECOND = 10
+_LULL_SECONDS = 0.1
 _MOST_QUEUED = 1000
 _REPEAT_SECONDS = 300
 _LONGEST_MESSAGE = 1000
@@ -35,7 +36,7 @@ class _Event(NamedTuple):
 
 
 class Events:
-    """Warnings go first. In a long burst the oldest events are dropped."""
+    """Warnings go first. Good news waits for a lull, and a long burst drops the oldest of it."""
 
     def __init__(self, client: Client, component: str) -> None:
         self._client = client
@@ -64,7 +65,8 @@ class Events:
             await self._has_work.wait()
             self._has_work.clear()
             while queue := self._warnings or self._notes:
-                await self._write(queue.popleft())
+                if queue is self._warnings or abs(time.time() - queue[-1].at) >= _LULL_SECONDS:
+                    await self._write(queue.popleft())
                 await asyncio.sleep(1 / _PER_SECOND)
 
     async def _write(self, event: _Event) -> None:

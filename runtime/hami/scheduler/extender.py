@@ -25,7 +25,8 @@ class Extender:
         self._preemptor = preemptor
         self._scores: tuple[str, list[Object]] = ("", [])
 
-    def filter(self, arguments: Object) -> Object:
+    async def filter(self, arguments: Object) -> Object:
+        await self._cluster.reservations.bind_arrived()
         cluster, names = self._cluster, arguments["NodeNames"]
         pod = read_pod(arguments["Pod"], cluster.words)
         if pod.problem:
@@ -72,6 +73,7 @@ class Extender:
         if must_choose or not has_wishes or len(ranking.rows) == 1:
             self._cluster.reservations.make(pod, best, self._placer.grant(pod, best), Stage.CHOSEN)
             return [best]
+        self._cluster.reservations.expect_bind(pod.uid)
         fitting = [names[position] for position in ranking.fitting.tolist()]
         # A node that is left out scores 0.
         scored = zip(fitting, _scaled(ranking.costs).tolist(), strict=True)

@@ -1,7 +1,9 @@
 """Room that is held for a pod which the watch has not yet seen bound."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -12,6 +14,7 @@ from ..placement.ledger import Ledger
 
 # By then the API server has given up on a write that never answered.
 RESERVATION_SECONDS = REQUEST_SECONDS + 10
+_BIND_ARRIVES_SECONDS = 0.05
 
 
 class Stage(Enum):
@@ -35,6 +38,20 @@ class Reservations:
         self._ledger = ledger
         self._on_release = on_release
         self._by_pod: dict[str, Reservation] = {}
+        self._undecided = ""
+        self._decided = asyncio.Event()
+
+    def expect_bind(self, pod_uid: str) -> None:
+        """kube-scheduler was offered several nodes, so nothing can be reserved until it names one."""
+        self._undecided = pod_uid
+        self._decided.clear()
+
+    async def bind_arrived(self) -> None:
+        """The bind races the next pod's filter call, which would otherwise be offered the same room."""
+        if self._undecided:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._decided.wait(), _BIND_ARRIVES_SECONDS)
+            self._undecided = ""
 
     def of(self, pod_uid: str) -> Reservation | None:
         return self._by_pod.get(pod_uid)
@@ -45,6 +62,9 @@ class Reservations:
 
     def make(self, pod: Pod, node: str, grant: Grant, stage: Stage, awaited: Iterable[str] = ()) -> Reservation:
         self._ledger.hold(pod, node, grant)
+        if pod.uid == self._undecided:
+            self._undecided = ""
+            self._decided.set()
         expires = time.monotonic() + RESERVATION_SECONDS
         reservation = self._by_pod[pod.uid] = Reservation(pod, node, grant, stage, expires, frozenset(awaited))
         return reservation

@@ -39,7 +39,7 @@ def extender_routes(
         return _json_route(path, guarded)
 
     return [
-        as_leader("/filter", _at_once(extender.filter)),
+        as_leader("/filter", extender.filter),
         as_leader("/preempt", _at_once(preemptor.review)),
         as_leader("/bind", binder.bind),
         _json_route("/prioritize", _at_once(extender.prioritize)),

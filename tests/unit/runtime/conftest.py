@@ -7,6 +7,7 @@ from tests.support.scheduler import Site
 @pytest.fixture
 def site_of(monkeypatch):
     monkeypatch.setattr(events, "_PER_SECOND", float("inf"))
+    monkeypatch.setattr(events, "_LULL_SECONDS", 0)
     sites = []
 
     def start(*objects):

@@ -1,6 +1,7 @@
 """Any order of events, judged by what the API server stores rather than by the scheduler's own accounts."""
 
 from collections import Counter
+from unittest.mock import patch
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from hami.kube.client import ApiError
 from hami.model.pods import read_pod
+from hami.scheduler import reservations
 from tests.support.objects import PREFERRING, cards, container, node, pod, quota
 from tests.support.scheduler import Site
 
@@ -48,6 +50,8 @@ class Scheduling(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.site = Site(*(node(name, *some) for name, some in CARDS.items()), quota("q", **QUOTA))
+        self.patience = patch.object(reservations, "_BIND_ARRIVES_SECONDS", 0)
+        self.patience.start()
         self.created = 0
         self.offers = []
 
@@ -139,6 +143,7 @@ class Scheduling(RuleBasedStateMachine):
         self.site.expire_reservations()
         stored = self.stored()
         self.site.close()
+        self.patience.stop()
         for name, some in CARDS.items():
             for card in some:
                 assert self.site.ledger.used(name, card.uuid) == tuple(

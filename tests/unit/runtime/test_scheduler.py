@@ -129,6 +129,17 @@ def test_node_policies_choose_for_plain_pods_and_score_for_pods_with_wishes(site
     assert site.schedule(pod("plain", container(gpumem=1), annotations=annotations)) == expected
 
 
+def test_the_next_filter_waits_for_the_bind_of_a_pod_that_was_offered_several_nodes(site):
+    site.api.store(pod("wishful", container(gpumem=9000), affinity=PREFERRING))
+    site.filter("wishful")
+
+    async def race():
+        following = site.extender.filter({"Pod": site.api.objects["a"], "NodeNames": ["n1", "n2"]})
+        return await asyncio.gather(following, site.binding("wishful", "n1"))
+
+    assert site.run(race()) == [{"NodeNames": ["n2"]}, {}]
+
+
 def test_a_prefer_no_schedule_taint_is_left_to_kube_scheduler_to_weigh(site):
     site.api.store(node("n1", T4, taints=[{"key": "k", "effect": "PreferNoSchedule"}]))
     site.deliver()
