@@ -4,6 +4,9 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 RUN_REQUIREMENTS := requirements.txt lab/requirements.txt runtime/shim/requirements.txt
 TEST_REQUIREMENTS := runtime/requirements.txt $(wildcard tests/requirements.txt tests/*/requirements.txt)
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check $(addprefix -r ,$(1))
+CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability
+# cppcheck cannot parse the simulator's lists without their macros.
+QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc/sys/queue.h
 
 export PATH := $(BIN):$(PATH)
 
@@ -29,8 +32,8 @@ lint: test-tools
 	$(BIN)/mypy --cache-dir .mypy_cache/collection -p ansible_collections.hami.gpu.plugins
 	PYTHONPATH=runtime $(BIN)/lint-imports --no-logo
 	$(BIN)/ansible-lint -q
-	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability \
-		runtime/shim runtime/simulator tests/shim/programs benchmarks
+	$(CPPCHECK) --enable=style runtime/shim tests/shim/programs benchmarks
+	$(CPPCHECK) --include=$$(echo $(QUEUE_HEADER)) runtime/simulator
 
 unit: test-tools
 	$(BIN)/pytest -q tests/unit
