@@ -89,7 +89,6 @@ def test_other_values_roll_out_and_certificates_rotate_while_pods_keep_being_adm
         assert {pod["spec"]["nodeName"] for pod in replicas} == set(lab.WORKERS)
         assert {status["restartCount"] for pod in replicas for status in pod["status"]["containerStatuses"]} == {0}
         assert "void" in tenant.kubectl("run", "plain", "--image=plain", "--dry-run=server", "-oyaml")
-        # A short-lived certificate is promoted once more before a lasting one is served.
         assert lab.playbook("site").status == 0
     finally:
         done.set()

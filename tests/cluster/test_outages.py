@@ -19,7 +19,7 @@ def test_a_scheduler_outage_stops_only_gpu_pods_and_loses_no_grant(tenant):
         assert tenant.create(lab.manifest("plain", container())).status == 0
         assert tenant.create(second).says("vgpu.hami.io")
     finally:
-        lab.kubectl("scale", *SCHEDULER, "--replicas=1")
+        lab.kubectl("scale", *SCHEDULER, "--replicas=2")
     lab.eventually(lambda: tenant.create(second).status == 0)
     lab.eventually(lambda: "CardInsufficientMemory" in tenant.kubectl("events", "--for", "pod/after"))
 

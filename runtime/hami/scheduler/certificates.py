@@ -78,8 +78,8 @@ class Certificates:
             promoted = (files["next.crt"], files["next.key"])
         except (KeyError, ValueError):
             return _files(b"", issue(), issue())
-        issued = upcoming.not_valid_before_utc + _CLOCK_SKEW
-        is_due = now - issued >= min(lifetime, upcoming.not_valid_after_utc - issued) / 3
+        # Both, because the two were issued under different lifetimes when that setting has changed.
+        is_due = _age(upcoming, now, lifetime) >= 1 / 3 or _age(current, now, timedelta.max) >= 2 / 3
         if upcoming.not_valid_after_utc <= now:
             return _files(b"", issue(), issue())
         if is_due and (is_trusted or current.not_valid_after_utc <= now):
@@ -107,6 +107,12 @@ class Certificates:
             if error.status == NOT_FOUND:
                 return None
             raise
+
+
+def _age(certificate: x509.Certificate, now: datetime, longest_life: timedelta) -> float:
+    """As a share of its life."""
+    issued = certificate.not_valid_before_utc + _CLOCK_SKEW
+    return (now - issued) / (min(longest_life, certificate.not_valid_after_utc - issued) or timedelta.resolution)
 
 
 def _files(last: bytes, current: tuple[bytes, bytes], upcoming: tuple[bytes, bytes]) -> dict[str, bytes]:

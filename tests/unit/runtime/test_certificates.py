@@ -50,6 +50,18 @@ def test_rotation_leaves_no_gap_for_a_slow_replica_or_a_slow_api_server():
     assert len(served) == 4
 
 
+@pytest.mark.parametrize(
+    "lifetimes", [(LIFETIME, LIFETIME * 1000), (LIFETIME * 1000, LIFETIME)], ids=["longer", "shorter"]
+)
+def test_no_certificate_is_served_near_its_end_after_the_lifetime_changes(lifetimes):
+    api = cluster()
+    for minute in range(0, 120, 2):
+        replica, now = Certificates(api, "hami-system", lifetimes[minute > 12]), START + timedelta(minutes=minute)
+        asyncio.run(replica.refresh(now))
+        assert replica.expires - now > LIFETIME / 4
+    assert (replica.expires - now > LIFETIME) == (lifetimes[1] > LIFETIME)
+
+
 def test_a_lost_bundle_and_a_spoilt_secret_are_repaired():
     api = cluster()
     replica = Certificates(api, "hami-system", LIFETIME)
