@@ -22,6 +22,13 @@ spec:
         || request.userInfo.username == '{{ include "hami.account" (list $ "hami-scheduler") }}'
       message: only the GPU scheduler writes the annotation hami.io/vgpu-grant; leave it as it is
       reason: Forbidden
+    # For a pod that HAMi started, this annotation is the only record of its slices.
+    - expression: >-
+        oldObject == null || !has(oldObject.spec.nodeName)
+        || object.metadata.?annotations[?'hami.io/vgpu-devices-allocated'].orValue('')
+        == oldObject.metadata.?annotations[?'hami.io/vgpu-devices-allocated'].orValue('')
+      message: the annotation hami.io/vgpu-devices-allocated cannot change once a pod is on a node
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
