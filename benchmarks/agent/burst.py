@@ -1,0 +1,30 @@
+"""A burst of GPU pods on one node, beside the same pods with no GPU."""
+
+import sys
+from collections.abc import Iterator
+from statistics import median
+
+from ..rows import Row
+from .node import TENANTS
+from .pods import namespace, running_pods
+
+ROUNDS = 3
+ALLOWED_RATIO = 1.15
+
+
+def rows() -> Iterator[Row]:
+    times: dict[bool, list[float]] = {False: [], True: []}
+    with namespace():
+        for number in range(ROUNDS):
+            for with_gpu in (True, False) if number % 2 else (False, True):
+                with running_pods(["sleep", "infinity"], with_gpu=with_gpu) as seconds:
+                    print(f"{TENANTS} pods with {'a' if with_gpu else 'no'} GPU: {seconds:.1f} s", file=sys.stderr)
+                    times[with_gpu].append(seconds)
+    ours, plain = median(times[True]), median(times[False])
+    yield Row(
+        f"{TENANTS} GPU pods on one node, from creation until all run (s)",
+        ours,
+        plain,
+        f"at most {ALLOWED_RATIO} times the same pods with no GPU",
+        ours <= ALLOWED_RATIO * plain,
+    )
