@@ -23,7 +23,7 @@
   roles:
     - hami.gpu.containerd
     - role: hami.gpu.toolkit
-      __hami_stage: before_release
+      vars: {__hami_stage: before_release}
     - hami.gpu.side_load
 
 - name: Install GPU sharing
@@ -39,7 +39,7 @@
   any_errors_fatal: true
   roles:
     - role: hami.gpu.toolkit
-      __hami_stage: after_release
+      vars: {__hami_stage: after_release}
 
 - name: Prove it
   hosts: localhost
