@@ -47,7 +47,7 @@ def test_rotation_leaves_no_gap_for_a_slow_replica_or_a_slow_api_server():
         for bundle in (bundle_of(api), earlier_bundle or bundle_of(api)):
             served |= {handshake(replica, bundle) for replica in (quick, slow)}
         earlier_bundle = bundle_of(api)
-    assert len(served) == 4
+    assert len(served) == 5
 
 
 @pytest.mark.parametrize(
