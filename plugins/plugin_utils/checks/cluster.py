@@ -105,7 +105,7 @@ def _check_reach(survey: Survey) -> Iterator[Finding]:
             "no-gpu-nodes",
             "inventory",
             f"the group gpu_nodes is empty and no Ready node has the label {selector}",
-            "Pass your inventory with -i, or label the GPU nodes.",
+            "Pass your inventory with -i, label the GPU nodes, or set hami_simulate for simulated GPUs.",
         )
     elif survey.side_loads:
         yield Finding(

@@ -26,7 +26,8 @@ def check_hosts(survey: Survey) -> Iterator[Finding]:
                 "driver-missing",
                 name,
                 f"no working NVIDIA driver: {host.driver_problem.rstrip('.')}",
-                "Install the driver and reboot until nvidia-smi lists the cards, or take the host out of gpu_nodes.",
+                "Install the driver and reboot until nvidia-smi lists the cards, or take the host out of gpu_nodes. "
+                "A cluster with no GPU can have simulated ones: set hami_simulate.",
             )
         yield from _check_runtime(name, host, survey.simulates)
     if len(roots := {host.kubelet_root for host in survey.hosts.values()}) > 1:

@@ -7,6 +7,8 @@ from ....runtime.hami.model.objects import Object
 from ..objects import is_ready, pods_of, waiting_reasons
 from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER
 
+_ON_EVERY_NODE = ("desiredNumberScheduled", "updatedNumberScheduled")
+
 
 def obstacles(
     deployment: Object | None, daemon_set: Object | None, pods: Sequence[Object], nodes: Sequence[GpuNode]
@@ -20,7 +22,7 @@ def obstacles(
             found.append(f"the agent on {node.name} is not ready{_because(agents)}")
         elif not (node.offers_its_cards or node.offers_only_mig):
             found.append(f"{node.name} does not offer its cards yet")
-    if not found and not _has_rolled_out(daemon_set, "desiredNumberScheduled", "updatedNumberScheduled"):
+    if not found and not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):
         found.append("some nodes still run the previous agent")
     return found
 
@@ -31,9 +33,17 @@ def simulator_obstacles(daemon_set: Object | None, pods: Sequence[Object], nodes
         plugins = [pod for pod in pods_of(MOCK_PLUGIN, pods) if pod["spec"].get("nodeName") == node.name]
         if not (plugins and all(map(is_ready, plugins))):
             found.append(f"the simulator on {node.name} is not ready{_because(plugins)}")
-    if not found and not _has_rolled_out(daemon_set, "desiredNumberScheduled", "updatedNumberScheduled"):
+    if not found and not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):
         found.append("some nodes still run the previous simulator")
     return found
+
+
+def unready_simulators(daemon_set: Object | None, pods: Sequence[Object]) -> list[Object]:
+    """Running ones, and none that this release has replaced: their complaints are out of date."""
+    if not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):
+        return []
+    current = (pod for pod in pods_of(MOCK_PLUGIN, pods) if "deletionTimestamp" not in pod["metadata"])
+    return [pod for pod in current if pod["status"]["phase"] == "Running" and not is_ready(pod)]
 
 
 def _has_rolled_out(workload: Object | None, *counts: str) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from ....runtime.hami.model.nodes import GpuNode, read_node
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ..checks.readiness import obstacles, simulator_obstacles
+from ..checks.readiness import obstacles, simulator_obstacles, unready_simulators
 from ..checks.smoke import scheduler_to_name
 from ..errors import SiteError
-from ..objects import is_ready, pods_of
+from ..objects import is_ready
 from ..settings import Settings
 from .cluster import ApiRefusal, Cluster
 from .evidence import events_of, log_of, section
@@ -36,8 +36,9 @@ def wait_until_ready(
         gpu_nodes = [read_node(nodes[name], words) if name in nodes else GpuNode(name) for name in node_names]
         waiting = obstacles(deployment, daemon_set, pods, gpu_nodes)
         if values["mockDevicePlugin"]["enabled"]:
-            _stop_on_refusals(cluster, pods)
-            waiting = simulator_obstacles(cluster.get(f"{apps}/daemonsets/{MOCK_PLUGIN}"), pods, gpu_nodes) or waiting
+            simulators = cluster.get(f"{apps}/daemonsets/{MOCK_PLUGIN}")
+            _stop_on_refusals(cluster, unready_simulators(simulators, pods))
+            waiting = simulator_obstacles(simulators, pods, gpu_nodes) or waiting
         waiting = waiting or _admission_obstacles(cluster, settings.namespace, values, words)
         if not waiting:
             return gpu_nodes
@@ -53,8 +54,7 @@ def wait_until_ready(
 
 def _stop_on_refusals(cluster: Cluster, pods: Sequence[Object]) -> None:
     """The simulator logs an error for what no waiting will mend."""
-    unready = [pod for pod in pods_of(MOCK_PLUGIN, pods) if pod["status"]["phase"] == "Running" and not is_ready(pod)]
-    last_lines = (line for pod in unready[:_MOST_SHOWN] for line in log_of(cluster, pod, 1))
+    last_lines = (line for pod in pods[:_MOST_SHOWN] for line in log_of(cluster, pod, 1))
     if refusals := [f"- {reason}" for line in last_lines if (reason := line.partition(" ERROR ")[2])]:
         raise SiteError("\n".join(["GPUs cannot be simulated:", *refusals]))
 
