@@ -125,7 +125,10 @@ def root(tmp_path, install, cards):
 @pytest.fixture
 def call(root):
     def run_program(program, *arguments, **variables):
-        env = {"PATH": os.pathsep.join([str(root / "usr/bin"), str(Path(sys.executable).parent)]), **variables}
+        env = {
+            "PATH": os.pathsep.join([str(root / "usr/bin"), str(Path(sys.executable).parent), os.defpath]),
+            **variables,
+        }
         return subprocess.run([root / "usr/bin" / program, *arguments], env=env, capture_output=True, text=True)
 
     return run_program

@@ -154,7 +154,7 @@ def test_the_settings_choose_between_the_variable_and_mounts(root, create, setti
 def test_broken_settings_stop_the_container_and_survive_another_install(root, install, create):
     (root / RUNTIME_SETTINGS).write_text(STRICT + STRICT)
     install(root).check_returncode()
-    assert "error loading config" in create()[0].stderr
+    assert "error loading config" in create("NVIDIA_VISIBLE_DEVICES=0")[0].stderr
 
 
 @pytest.mark.parametrize("cards", ["T4,A100:1g.5gb+3g.20gb"])
