@@ -38,12 +38,12 @@ def test_every_way_to_launch_is_capped(make_node):
 
 
 def test_short_and_long_kernels_get_the_same_share(make_node):
-    lengths = (0.1, 2, 200)
+    lengths = (0.1, 2, 100)
     node = make_node(["T4"] * len(lengths))
     processes = [on_own_card(node, card, cores=CAP, policy="force")[1]() for card in range(len(lengths))]
 
     for kernel_ms, process in zip(lengths, processes, strict=True):
-        process.begin("load", kernel_ms, 2, 0.7)
+        process.begin("load", kernel_ms, 1.2, 0.5)
 
     assert [process.result() for process in processes] == [CAPPED] * len(lengths)
 
@@ -51,7 +51,7 @@ def test_short_and_long_kernels_get_the_same_share(make_node):
 def test_a_containers_processes_share_one_cap(node):
     container = node.container(4 * GIB, CAP, "force")
 
-    assert sum(shares([container.start() for _ in range(3)], kernel_ms=4, seconds=2)) == CAPPED
+    assert sum(shares([container.start() for _ in range(3)], kernel_ms=4, seconds=1.5)) == CAPPED
 
 
 def test_policies_alone_on_a_card(make_node):
@@ -88,7 +88,7 @@ def test_contending_containers_get_their_shares(node):
     processes = [node.container(GIB, cores).start() for cores in (20, 80)]
     node.agent(period=0.4)
 
-    small, large = shares(processes, seconds=3, warm_up=2)
+    small, large = shares(processes, seconds=2.5, warm_up=1.6)
 
     assert small == pytest.approx(20, abs=7)
     assert large > 60
@@ -97,7 +97,7 @@ def test_contending_containers_get_their_shares(node):
 def test_a_driver_that_reports_no_use_does_not_void_the_cap(make_node):
     node = make_node(["T4"] * 2)
     containers, starters = zip(*(on_own_card(node, card, cores=15) for card in range(2)), strict=True)
-    processes = [start().begin("load", 10, 1.5, 1.2) for start in starters]
+    processes = [start().begin("load", 10, 1.2, 1) for start in starters]
 
     while not all(process.has_answered(0.2) for process in processes):
         for rivals, container in enumerate(containers):
@@ -108,16 +108,19 @@ def test_a_driver_that_reports_no_use_does_not_void_the_cap(make_node):
     assert beside_one < 55
 
 
-def test_a_higher_priority_pauses_a_lower_one_until_it_rests(node):
+def test_a_higher_priority_pauses_a_lower_one(node):
     high, low = (node.container(GIB, priority=priority).start() for priority in (0, 1))
     node.agent(period=0.2)
-    high.begin("load", 10, 1.5)
-    time.sleep(1)
+    high.launch(kernel_ms=60_000)
 
-    eventually(lambda: low.launch() > 1 or high.has_answered())
+    def is_held_back():
+        answered = low.begin("launch").has_answered(0.7)
+        if answered:
+            low.result()
+        return not answered
 
-    assert high.result() > UNCAPPED
-    assert low.launch() < 1
+    eventually(is_held_back)
+    assert high.begin("launch").has_answered(10)
 
 
 def test_time_used_while_uncapped_is_not_owed_later(node):

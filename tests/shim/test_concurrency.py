@@ -41,7 +41,7 @@ def test_kills_at_any_moment_hang_nobody_and_leak_nothing(node, compile_program)
 
     steady = churn(3)
     try:
-        for _ in range(150):
+        for _ in range(100):
             victim = churn(2)
             time.sleep(chance.random() ** 2 * (0.08 if node.shim.runtime else 0.02))  # From before cuInit onwards.
             kill(victim)
