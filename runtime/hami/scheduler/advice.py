@@ -15,7 +15,7 @@ from .waiting import WAKE_ANNOTATION
 IGNORE_LABEL = "hami.io/webhook"
 _OUR_PREFIXES = ("nvidia.com/", "hami.io/")
 _OTHERS_RESOURCES = ("nvidia.com/mig-",)
-# A CUDA context alone takes 530 MiB on an H100.
+# The shim charges about 530 MiB for a context on the largest cards.
 _SMALLEST_USEFUL_MIB = 600
 
 
