@@ -19,7 +19,7 @@ DEFAULTS = chart_file("values.yaml")
 SOURCES = Sources("0.1.0", {PRODUCT: "image", SIMULATOR: "simulator"}, "chart")
 EDIT = Edit("/etc/containerd/config.toml", "ab" * 32, "[added]\n")
 HOST = Host("boot-n1", "n1", "/usr/bin/nvidia-container-runtime", containerd_service="containerd.service", edit=EDIT)
-CLUSTER = ClusterSnapshot("v1.31.2-eks-7f9249a", False, {"n1": node("n1")}, {}, None, None, None, [], [])
+CLUSTER = ClusterSnapshot("v1.31.2-eks-7f9249a", frozenset(), {"n1": node("n1")}, {}, None, None, None, [], [])
 RELEASE = Release("hami-gpu", "deployed", description_of("chart"), {}, DEFAULTS, [])
 REGISTRY = {"hami_image_registry": "registry.example.com/team"}
 LABELLED = {"n1": node("n1", labels={"gpu": "on"})}

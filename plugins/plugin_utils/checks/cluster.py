@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import reduce
 
 from ....runtime.hami.model.objects import annotations_of
 from ...module_utils.goals import HANDLER
@@ -12,6 +13,11 @@ from ..site.helm import CHART_NAME, RELEASE
 from .finding import Finding
 
 OLDEST_KUBERNETES = (1, 30)
+_NEEDS = {
+    "prometheus.enabled": ("monitoring.coreos.com", "the Prometheus Operator"),
+    "scheduler.certManager.enabled": ("cert-manager.io", "cert-manager"),
+    "platform.openshift": ("security.openshift.io", "on OpenShift"),
+}
 _NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _REGISTRY = r"(localhost|[\w-]+(\.[\w-]+)+|[\w-]+(?=:))(:\d+)?(/[a-z0-9._-]+)*/?"
 
@@ -22,7 +28,7 @@ def check_cluster(survey: Survey) -> Iterator[Finding]:
         yield Finding(
             "kubernetes-old", "cluster", f"it runs Kubernetes {cluster.version}", "Upgrade it to 1.30 or later."
         )
-    if cluster.is_openshift:
+    if "security.openshift.io" in cluster.api_groups:
         yield Finding("openshift", "cluster", "it is OpenShift", "This version installs on plain Kubernetes only.")
     if not survey.selector:
         yield Finding(
@@ -31,9 +37,19 @@ def check_cluster(survey: Survey) -> Iterator[Finding]:
             "devicePlugin.nvidiaNodeSelector is empty, so the agent would run on every node",
             "Name a label that only the GPU nodes have.",
         )
+    yield from _check_operators(survey)
     yield from _check_namespace(survey)
     yield from _check_release(survey)
     yield from _check_reach(survey)
+
+
+def _check_operators(survey: Survey) -> Iterator[Finding]:
+    for switch, (group, operator) in _NEEDS.items():
+        *tables, key = switch.split(".")
+        is_on = reduce(lambda values, table: values.get(table) or {}, tables, survey.settings.values).get(key)
+        if is_on and group not in survey.cluster.api_groups:
+            found = f"{switch} is set, but the cluster has no {group} API"
+            yield Finding("operator-missing", "hami_values", found, f"Install {operator}, or leave it out.")
 
 
 def _check_namespace(survey: Survey) -> Iterator[Finding]:

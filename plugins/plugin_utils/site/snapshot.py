@@ -15,7 +15,7 @@ MOCK_PLUGIN = "hami-mock-device-plugin"
 @dataclass(frozen=True)
 class ClusterSnapshot:
     version: str
-    is_openshift: bool
+    api_groups: frozenset[str]
     nodes: dict[str, Object]
     runtime_classes: dict[str, Object]
     namespace: Object | None
@@ -31,7 +31,7 @@ def take_snapshot(cluster: Cluster, namespace: str) -> ClusterSnapshot:
     objects = release.objects if release and release.chart == CHART_NAME else []
     return ClusterSnapshot(
         version=cluster.version,
-        is_openshift=cluster.get("/apis/security.openshift.io") is not None,
+        api_groups=frozenset(group["name"] for group in (cluster.get("/apis") or {}).get("groups", ())),
         nodes=by_name(cluster.items("/api/v1/nodes")),
         runtime_classes=by_name(cluster.items("/apis/node.k8s.io/v1/runtimeclasses")),
         namespace=cluster.get(f"/api/v1/namespaces/{namespace}"),

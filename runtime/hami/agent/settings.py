@@ -58,4 +58,4 @@ class Settings:
             values.device_core_scaling,
             values.pre_configured_device_memory,
         )
-        return config_for(self.node, self.node_config_file.read_text(), site)
+        return config_for(self.node, self.node_config_file.read_text(encoding="utf-8"), site)

@@ -55,7 +55,7 @@ def read_node_entries(text: str) -> dict[str, Mapping[str, Any]]:
         raise ValueError('the node configuration must have the form {"nodeconfig": [{"name": "NODE", ...}]}')
     by_name: dict[str, Mapping[str, Any]] = {}
     for written in entries:
-        entry = {key.lower(): value for key, value in written.items()}  # As Go's JSON decoder matches them.
+        entry = {key.lower(): value for key, value in written.items() if value is not None}  # As Go decodes it.
         _check(entry)
         if entry["name"] in by_name:
             raise ValueError(f"the node configuration names {entry['name']} twice; merge the two entries")

@@ -40,7 +40,8 @@ def test_a_sound_site_has_no_finding(site):
     ("expected", "site"),
     [
         ("kubernetes-old", survey(version="v1.29.9")),
-        ("openshift", survey(is_openshift=True)),
+        ("openshift", survey(api_groups={"security.openshift.io"})),
+        ("operator-missing", survey(variables={"hami_values": {"scheduler": {"certManager": {"enabled": True}}}})),
         ("selector-empty", survey(variables=plugin_values(nvidiaNodeSelector={"gpu": None}))),
         ("namespace-invalid", survey(variables={"hami_namespace": "GPU Sharing"})),
         (
