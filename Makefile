@@ -11,7 +11,7 @@ QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc
 export PATH := $(BIN):$(PATH)
 
 .NOTPARALLEL:
-.PHONY: help demo test check lint unit test-shim test-lab test-gpu bench shim simulator lab-up lab-down test-tools
+.PHONY: help demo test check lint unit test-shim test-lab test-gpu bench shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -44,7 +44,7 @@ test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke p
 	$(BIN)/pytest -q tests/shim --sanitizer=address
 	$(BIN)/pytest -q tests/shim --sanitizer=thread
 
-test-lab: test-tools lab-up  ## Molecule and the cluster tests; ends with the lab down
+test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
 	trap lab/down EXIT && lab/up --fresh \
 	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
 	&& $(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/pytest -p no:cacheprovider --durations=5 tests/cluster tests/lab
@@ -53,8 +53,7 @@ test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver
 	$(PYTHON) -m pytest tests/gpu
 
-bench: test-tools shim simulator  ## Benchmarks; peers are HAMI_CORE=PATH and HAMI_SCHEDULER=PATH
-	@scripts/install-packages lab/packages.txt
+bench: test-tools shim lab-tools  ## Benchmarks; peers are HAMI_CORE=PATH and HAMI_SCHEDULER=PATH
 	$(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/python -m benchmarks \
 		$(if $(HAMI_CORE),--hami-core $(HAMI_CORE)) $(if $(HAMI_SCHEDULER),--hami-scheduler $(HAMI_SCHEDULER))
 
@@ -65,9 +64,11 @@ simulator: .venv/run-tools
 	@echo "==> Building the simulated driver"
 	@$(BIN)/python runtime/simulator/build.py --output build/simulator
 
-lab-up: simulator  ## Start the lab
-	@scripts/install-packages lab/packages.txt
+lab-up: lab-tools  ## Start the lab
 	@lab/up
+
+lab-tools: simulator
+	@scripts/install-packages lab/packages.txt
 
 lab-down:  ## Remove the lab
 	@lab/down
