@@ -1,5 +1,6 @@
 """A lab worker with eight cards and GPU sharing installed."""
 
+import json
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -29,15 +30,22 @@ def fit_cards(cards: tuple[str, ...]) -> None:
     kubectl("wait", f"node/{WORKER.name}", f"--for=jsonpath={offered}", "--timeout=120s")
 
 
+def install(agent_values: dict[str, str]) -> None:
+    print("Installing GPU sharing on the lab", file=sys.stderr)
+    variables = {"hami_values": {"devicePlugin": agent_values}} if agent_values else {}
+    commands.run(LAB_RUN, "ansible-playbook", "hami.gpu.site", "-e", json.dumps(variables))
+
+
 @contextmanager
-def eight_card_node() -> Iterator[None]:
-    """A lab that was already up stays up, with its own cards back."""
+def eight_card_node(strategy: str | None) -> Iterator[None]:
+    """A lab that was already up stays up, with its own cards and the default injection mode."""
     with ExitStack() as cleanup:
         if record.running_hub() is None:
             cleanup.callback(commands.run, CHECKOUT / "lab/down")
         subprocess.run([CHECKOUT / "lab/up"], stdout=sys.stderr, check=True)
-        print("Installing GPU sharing on the lab", file=sys.stderr)
-        commands.run(LAB_RUN, "ansible-playbook", "hami.gpu.site")
+        install({"deviceListStrategy": strategy} if strategy else {})
+        if strategy:
+            cleanup.callback(install, {})
         cleanup.callback(fit_cards, WORKER.cards)
         fit_cards(CARDS)
         yield

@@ -50,6 +50,7 @@ def namespace() -> Iterator[None]:
 def running_pods(command: Sequence[str], *, with_gpu: bool) -> Iterator[float]:
     """Gives the seconds from asking for the pods until the API server says that all are running."""
     pods = [manifest(number, command, with_gpu) for number in range(TENANTS)]
+    retry(_check_empty, goal="the worker to remove the earlier pods", seconds=PATIENCE_SECONDS)
     try:
         with NamedTemporaryFile("w") as file:
             json.dump({"apiVersion": "v1", "kind": "List", "items": pods}, file)
@@ -60,7 +61,6 @@ def running_pods(command: Sequence[str], *, with_gpu: bool) -> Iterator[float]:
         yield time.monotonic() - began
     finally:
         kubectl("delete", "--raw", PODS)
-        retry(_check_empty, goal="the worker to remove the pods", seconds=PATIENCE_SECONDS)
 
 
 def _wait_until_running() -> None:
@@ -81,5 +81,5 @@ def _wait_until_running() -> None:
 
 
 def _check_empty() -> None:
-    """With no grace period a pod's API object goes at once, and its log folder last of all."""
+    """A pod's log folder goes last, in the kubelet's clean-up of each minute, which must not fall in a burst."""
     on_worker(f"for second in $(seq 30); do ls /var/log/pods | grep -q ^{NAMESPACE}_ || exit 0; sleep 1; done; exit 1")
