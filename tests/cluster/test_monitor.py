@@ -49,14 +49,12 @@ def start_scene(tenant):
     tenant.kubectl("create", "pdb", "guarded", "--selector=app=guarded", "--min-available=1")
     tenant.kubectl("create", "quota", "gpus", "--hard=limits.nvidia.com/gpumem=40000")
     assert not tenant.create(slice_pod("neighbour", 36000), slice_pod("greedy", 1000, "unshimmed"), guarded).status
-    card = read_pod(tenant.wait_for(3)["neighbour"]).grant["main"][0].uuid
     extra = working(
-        "stray", securityContext={"privileged": True}, env=[{"name": "NVIDIA_VISIBLE_DEVICES", "value": card}]
+        "stray", securityContext={"privileged": True}, env=[{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]
     )
-    assert not tenant.create(
-        lab.manifest("stray", container(extra=extra), nodeName=NODE, runtimeClassName="nvidia")
-    ).status
-    return card
+    stray = lab.manifest("stray", container(extra=extra), nodeName=NODE, runtimeClassName="nvidia")
+    assert not tenant.create(stray).status
+    return read_pod(tenant.wait_for(4)["neighbour"]).grant["main"][0].uuid
 
 
 def monitoring_objects():
@@ -73,18 +71,18 @@ def warnings(tenant):
     return {(one["involvedObject"]["name"], one["reason"]) for one in events if one["reason"].startswith("Gpu")}
 
 
-def by_pod(tenant, metric):
-    (series,) = prometheus.query(f'{metric}{{namespace="{tenant.name}"}}')
+def by_pod(tenant, metric, card=".+"):
+    (series,) = prometheus.query(
+        f'{metric}{{namespace="{tenant.name}",container="main",node="{NODE}",device_uuid=~"{card}"}}'
+    )
     return {one["metric"]["pod"]: float(one["value"][1]) for one in series}
 
 
 def check_figures(tenant, card):
-    where = f'node="{NODE}",device_uuid="{card}",container="main"'
-    (series,) = prometheus.query(f'hami_vgpu_memory_used_bytes{{namespace="{tenant.name}",{where}}}')
-    contexts = {one["metric"]["pod"]: float(one["value"][1]) / MIB - HELD_MIB[one["metric"]["pod"]] for one in series}
+    contexts = {pod: used / MIB - HELD_MIB[pod] for pod, used in by_pod(tenant, "hami_vgpu_memory_used_bytes").items()}
     assert contexts.keys() == HELD_MIB.keys()
     assert all(0 <= mib <= LARGEST_CONTEXT_MIB for mib in contexts.values()), contexts
-    limits = by_pod(tenant, "hami_vgpu_memory_limit_bytes")
+    limits = by_pod(tenant, "hami_vgpu_memory_limit_bytes", card)
     assert limits == {"neighbour": 36000 * MIB, "greedy": 1000 * MIB, "guarded": 1000 * MIB}
     lab.eventually(lambda: 0 < by_pod(tenant, "hami_container_device_utilization_ratio")["neighbour"] < 30, seconds=15)
 

@@ -38,7 +38,7 @@ def running(folder, service_monitors, rules):
         "scrape_configs": list(map(_scrape_config, service_monitors)),
     }
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
-    options = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data"]
+    options = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data", "--log.level=warn"]
     command = [lab.CHECKOUT / "lab/run", program("prometheus"), *options, f"--web.listen-address={_ADDRESS}"]
     with subprocess.Popen(command) as server:
         try:
