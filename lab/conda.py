@@ -21,7 +21,7 @@ def programs(kubernetes_version: str) -> Path:
     def build(folder: Path) -> None:
         scratch = folder / "scratch"
         try:
-            asyncio.run(_install(specs, scratch))
+            asyncio.run(install_packages(specs, scratch))
         except (GatewayError, InstallerError, SolverError) as error:
             raise LabError(
                 f"conda-forge did not supply {', '.join(specs)}. "
@@ -34,7 +34,7 @@ def programs(kubernetes_version: str) -> Path:
     return cached("programs", digest(*specs), build)
 
 
-async def _install(specs: list[str], scratch: Path) -> None:
+async def install_packages(specs: list[str], scratch: Path) -> None:
     records = await rattler.solve(
         ["conda-forge"],
         specs,

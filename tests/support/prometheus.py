@@ -25,7 +25,9 @@ print(json.dumps([json.load(urllib.request.urlopen(url))["data"] for url in json
 
 def program(name):
     """From conda-forge, because installing Debian's package starts a service on the host."""
-    folder = cached("prometheus", digest(_PACKAGE), lambda folder: asyncio.run(conda._install([_PACKAGE], folder)))
+    folder = cached(
+        "prometheus", digest(_PACKAGE), lambda folder: asyncio.run(conda.install_packages([_PACKAGE], folder))
+    )
     return folder / "prefix/bin" / name
 
 

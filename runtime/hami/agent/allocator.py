@@ -31,22 +31,31 @@ class Allocator:
     directories: SliceDirectories
     injector: Injector
     patience_seconds: float = 15  # The kubelet admits no other pod meanwhile.
+    _preferred: tuple[set[str], Pod, Request] | None = None
 
     async def prefer(self, available: Sequence[str], required: Sequence[str], count: int) -> Sequence[str]:
         """Ids on the granted cards, so that a card's fault touches only its tenants and exporters name the right pods.
 
         Only a wish: the grant decides, whichever ids the kubelet takes.
         """
+        self._preferred = None
         try:
             pod, request = await self._identify(count, patience_seconds=0)
         except (Refused, KubeletError, ApiError):
             return []
         free = {device.rpartition("-")[0]: device for device in available}
         wanted = {part.uuid for part in pod.grant[request.container]} - {one.rpartition("-")[0] for one in required}
-        return [*required, *(free[uuid] for uuid in sorted(wanted) if uuid in free)][:count]
+        ids = [*required, *(free[uuid] for uuid in sorted(wanted) if uuid in free)][:count]
+        self._preferred = (set(ids), pod, request)
+        return ids
 
     async def allocate(self, device_ids: Sequence[str]) -> Any:
-        pod, request = await self._identify(len(device_ids), self.patience_seconds)
+        preferred, self._preferred = self._preferred, None
+        # The kubelet allocates straight after asking for our preference, for the same container.
+        if preferred and preferred[0] == set(device_ids):
+            _, pod, request = preferred
+        else:
+            pod, request = await self._identify(len(device_ids), self.patience_seconds)
         slices = pod.grant[request.container]
         allocation = self.injector.allocation([part.uuid for part in slices])
         # The shim obeys the limits file; HAMi's variables are for the programs that read them.

@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -72,13 +73,18 @@ class Kubelet:
 
 
 def _read_entry(entry: _Entry) -> Served:
-    allocation = protocol.Allocation.FromString(base64.b64decode(entry.AllocResp))
     return Served(
         entry.PodUID,
         entry.ContainerName,
         frozenset(device for devices in entry.DeviceIDs.values() for device in devices),
-        frozenset(mount.host_path for mount in allocation.mounts),
+        _mounted_by(entry.AllocResp),
     )
+
+
+@lru_cache(maxsize=1024)
+def _mounted_by(stored_answer: str) -> frozenset[str]:
+    allocation = protocol.Allocation.FromString(base64.b64decode(stored_answer))
+    return frozenset(mount.host_path for mount in allocation.mounts)
 
 
 async def _call(socket: Path, method: str, request: Any) -> bytes:

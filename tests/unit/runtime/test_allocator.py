@@ -144,6 +144,9 @@ def test_the_kubelet_is_steered_to_ids_of_the_granted_card_and_never_refused_the
     assert asyncio.run(node.allocator.prefer(list(node.inventory.slots()), [], 1)) == []
     node.add(granted("p", 1000, uuid=A100.uuid))
     assert asyncio.run(node.allocator.prefer(list(node.inventory.slots()), [], 1)) == [f"{A100.uuid}-9"]
+    assert node.allocate("p", ids=[f"{A100.uuid}-9"]) == 1000
+    node.add(granted("next", 2000, uuid=A100.uuid))
+    assert node.allocate("next", ids=[f"{A100.uuid}-9"]) == 2000
 
 
 def test_a_grant_that_overcommits_the_card_is_refused(node):
