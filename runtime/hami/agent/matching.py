@@ -31,7 +31,11 @@ def find_unserved(
     for pod in pods:
         if not pod.finished and (pod.namespace, pod.name) in admitted:
             # After losing its checkpoint, the kubelet does not ask again for a container that is running.
-            unserved = [request for request in pod.requests if (pod.uid, request.container) not in done]
+            unserved = [
+                request
+                for request in pod.requests
+                if request.reaches_plugin and (pod.uid, request.container) not in done
+            ]
             waiting += [(pod, request) for request in unserved if request.container not in pod.running_containers][:1]
     if not waiting:
         raise Refused("no pod on this node is waiting for a GPU; the pod was deleted, or its request is invalid")

@@ -1,6 +1,7 @@
 """What we need to remember of a node."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from .vocabulary import MIG_PREFIX, STANDARD, Vocabulary
 
 CORDON_ANNOTATION = "hami.io/device-cordon"
 LINKS_ANNOTATION = "hami.io/node-nvidia-score"
+_OLD_KUBELET = re.compile(r"v1\.(2\d|30|31)\.")
 
 Links = Mapping[tuple[str, str], int]
 """How well two cards are connected, by their UUIDs. Higher is better."""
@@ -27,6 +29,7 @@ class GpuNode:
     host: HostResources = field(default_factory=HostResources)
     cordoned_cards: tuple[str, ...] = ()
     links_text: str = ""  # Decoded only for the pods that care.
+    has_old_kubelet: bool = False  # It rejects an init container that names a resource which the node lacks.
     has_mig: bool = False
     is_discouraged: bool = False  # By a PreferNoSchedule taint.
     overuse: OveruseReport | None = None
@@ -76,6 +79,7 @@ def read_node(node: Object, words: Vocabulary = STANDARD) -> GpuNode:
         host=read_host_resources(allocatable),
         cordoned_cards=split_list(annotations.get(CORDON_ANNOTATION, "")),
         links_text=annotations.get(LINKS_ANNOTATION, ""),
+        has_old_kubelet=bool(_OLD_KUBELET.match(node.get("status", {}).get("nodeInfo", {}).get("kubeletVersion", ""))),
         has_mig=any(name.startswith(MIG_PREFIX) and count != "0" for name, count in allocatable.items()),
         is_discouraged=any(taint["effect"] == "PreferNoSchedule" for taint in node.get("spec", {}).get("taints") or ()),
         overuse=decode_report(annotations.get(OVERUSE_ANNOTATION, "")),

@@ -10,6 +10,9 @@ from .objects import Object
 from .quantity import parse_quantity
 from .vocabulary import MIB, STANDARD, WHOLE, Vocabulary
 
+# Where the webhook keeps an init container's amounts that an old kubelet must not see. No one can change it later.
+MOVED_LIMITS = "HAMI_GPU_LIMITS"
+
 
 class InvalidRequest(ValueError):
     """The pod cannot be served as written. The message says what to write instead."""
@@ -26,6 +29,7 @@ class Request:
     cores: int = 0
     priority: int = 1
     escape: Escape | None = None
+    reaches_plugin: bool = True  # The kubelet calls it only for a container that has the count in its limits.
 
     def memory_on(self, card_mib: int) -> int:
         return self.memory_mib or card_mib * self.memory_percentage // WHOLE
@@ -52,7 +56,11 @@ def runs_alone(group: str, container: Object) -> bool:
 
 def resources_of(container: Object) -> dict[str, str]:
     resources = container.get("resources") or {}
-    return {**(resources.get("requests") or {}), **(resources.get("limits") or {})}
+    written = {**(resources.get("requests") or {}), **(resources.get("limits") or {})}
+    for entry in (container.get("env") or ()) if written else ():
+        if entry["name"] == MOVED_LIMITS:
+            written = dict(pair.partition("=")[::2] for pair in entry.get("value", "").split(",")) | written
+    return written
 
 
 def amounts_of(container: Object, words: Vocabulary) -> dict[str, int]:
@@ -86,6 +94,7 @@ def _read_request(container: Object, words: Vocabulary) -> Request | None:
         cores=amounts.get(words.cores, WHOLE if not memory and percentage == WHOLE else words.default_cores),
         priority=amounts.get(words.priority, 1),
         escape=read_escape(container),
+        reaches_plugin=words.count in (container["resources"].get("limits") or {}),
     )
 
 

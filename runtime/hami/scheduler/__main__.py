@@ -39,7 +39,12 @@ async def serve(options: argparse.Namespace) -> None:
         leadership = Leadership(client, options.namespace, socket.gethostname(), cluster.catch_up)
         certificates = Certificates(client, options.namespace, timedelta(seconds=options.certificate_seconds) or None)
         admission = Admission(
-            options.scheduler_name, options.runtime_class, words, ledger.quotas, cluster.trusted_namespaces
+            options.scheduler_name,
+            options.runtime_class,
+            words,
+            ledger.quotas,
+            cluster.trusted_namespaces,
+            ledger.table.nodes,
         )
         enforcer = Enforcer(cluster, lambda: leadership.is_leading, options.ignored_namespaces)
         for worker in (cluster, cluster.events, binder, preemptor, enforcer, certificates):

@@ -1,13 +1,14 @@
 """Validating and completing a pod as it is created."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..model.grants import GRANT_ANNOTATION, WRITTEN_ANNOTATIONS, Slice
+from ..model.nodes import GpuNode
 from ..model.objects import Object, annotations_of
 from ..model.pods import Pod, read_pod
-from ..model.requests import InvalidRequest, Request, amounts_of, containers_of, resources_of
+from ..model.requests import MOVED_LIMITS, InvalidRequest, Request, amounts_of, containers_of, resources_of
 from ..model.vocabulary import MIG_PREFIX, Vocabulary
 from ..placement.quotas import Quotas
 from ..placement.usage import total_charge
@@ -27,6 +28,7 @@ class Admission:
     words: Vocabulary
     quotas: Quotas
     trusted_namespaces: Container[str]
+    nodes: Sequence[GpuNode] = ()
 
     def review(self, admission_review: Object) -> Object:
         request = admission_review["request"]
@@ -108,10 +110,21 @@ class Admission:
                 )
 
     def _complete(self, container: Object, request: Request, path: tuple[Step, ...], edits: Edits) -> None:
+        resources = {side: dict(container["resources"].get(side) or {}) for side in ("limits", "requests")}
         # The kubelet calls the device plugin for this resource alone.
-        if self.words.count not in amounts_of(container, self.words):
-            limits = container["resources"].get("limits", {})
-            edits.set(*path, "resources", "limits", value={**limits, self.words.count: str(request.count)})
+        resources["limits"].setdefault(self.words.count, str(request.count))
+        if "initContainers" in path and any(node.has_old_kubelet and node.cards for node in self.nodes):
+            moved = {name: one for name, one in amounts_of(container, self.words).items() if name != self.words.count}
+            resources = {
+                side: {k: v for k, v in amounts.items() if k not in moved} for side, amounts in resources.items()
+            }
+            others = [entry for entry in container.get("env") or () if entry["name"] != MOVED_LIMITS]
+            kept = {"name": MOVED_LIMITS, "value": ",".join(f"{name}={amount}" for name, amount in moved.items())}
+            container = {**container, "env": [*others, kept]}
+            edits.set(*path, "env", value=container["env"])
+        for side, amounts in resources.items():
+            if amounts != (container["resources"].get(side) or {}):
+                edits.set(*path, "resources", side, value=amounts)
         self._set_visible_devices(container, None, path, edits)
 
     def _set_visible_devices(self, container: Object, value: str | None, path: tuple[Step, ...], edits: Edits) -> None:

@@ -5,25 +5,27 @@ from copy import deepcopy
 import pytest
 
 from hami.model.grants import Slice
+from hami.model.nodes import read_node
+from hami.model.pods import read_pod
 from hami.model.quotas import read_quota
 from hami.model.vocabulary import STANDARD
 from hami.placement.quotas import Quotas
 from hami.scheduler.admission import Admission
-from tests.support.objects import container, pod, quota
+from tests.support.objects import T4, container, node, pod, quota
 
 SEES_ALL = {"env": [{"name": "A", "value": "1"}, {"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]}
 HIDDEN = {"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}
 
 
-def answer(item, trusted=(), quotas=()):
-    admission = Admission("hami-scheduler", "nvidia", STANDARD, Quotas(), trusted)
+def answer(item, trusted=(), quotas=(), nodes=()):
+    admission = Admission("hami-scheduler", "nvidia", STANDARD, Quotas(), trusted, nodes)
     for one in quotas:
         admission.quotas.set(read_quota(one))
     return admission.review({"request": {"uid": "u", "namespace": "team", "object": item}})["response"]
 
 
-def admitted(item):
-    response, result = answer(item), deepcopy(item)
+def admitted(item, **options):
+    response, result = answer(item, **options), deepcopy(item)
     assert response["allowed"]
     for operation in json.loads(base64.b64decode(response.get("patch", "W10="))):
         *parents, last = (step.replace("~1", "/") for step in operation["path"].split("/")[1:])
@@ -144,3 +146,16 @@ def test_a_trusted_namespace_may_opt_out():
 
 def test_a_container_with_another_nvidia_resource_keeps_its_devices():
     assert "patch" not in answer(pod("p", container(**{"mig-1g.5gb": 1}), runtimeClassName="nvidia"))
+
+
+@pytest.mark.parametrize(("version", "hidden"), [("v1.30.3-eks-1", True), ("v1.32.0", False)])
+def test_an_old_kubelet_is_shown_only_an_init_containers_card_count(version, hidden):
+    gpu_node = node("n1", T4)
+    gpu_node["status"]["nodeInfo"]["kubeletVersion"] = version
+    init = container("init", gpumem="3k", gpucores=10, extra=SEES_ALL)
+    init["resources"]["requests"] = init["resources"]["limits"] | {"cpu": "1"}
+    once = admitted(pod("p", container(gpumem=1000), init=[init]), nodes=[read_node(gpu_node)])
+    assert admitted(once, nodes=[read_node(gpu_node)]) == once
+    assert ("gpumem" not in str(once["spec"]["initContainers"][0]["resources"])) == hidden
+    assert "NVIDIA_VISIBLE_DEVICES" not in str(once)
+    assert [(one.count, one.memory_mib, one.cores) for one in read_pod(once).requests] == [(1, 3000, 10), (1, 1000, 0)]

@@ -70,7 +70,7 @@ def node(tmp_path):
 
 def granted(name, memory, *, granted_memory=None, uuid=T4.uuid, **options):
     grant = {"main": (Slice(uuid, granted_memory or memory, 0),)}
-    return pod(name, container(gpumem=memory), grant=grant, **options)
+    return pod(name, container(gpu=1, gpumem=memory), grant=grant, **options)
 
 
 def test_the_pod_that_the_kubelet_has_taken_on_is_served(node):
@@ -84,7 +84,15 @@ def test_the_pod_that_the_kubelet_has_taken_on_is_served(node):
 
 def test_containers_are_served_in_the_kubelets_order_and_may_share_device_ids(node):
     grant = {"main": (Slice(T4.uuid, 1000, 0),), "init": (Slice(T4.uuid, 3000, 0),)}
-    node.add(pod("p", container("plain"), container(gpumem=1000), init=[container("init", gpumem=3000)], grant=grant))
+    node.add(
+        pod(
+            "p",
+            container("plain"),
+            container(gpu=1, gpumem=1000),
+            init=[container("init", gpu=1, gpumem=3000)],
+            grant=grant,
+        )
+    )
     assert [node.allocate("p", "init"), node.allocate("p", "main")] == [3000, 1000]
     node.confirm()
 
@@ -109,6 +117,12 @@ def test_a_pod_recreated_under_its_name_gets_its_own_grant(node):
     again["metadata"]["uid"] = "uid-again"
     node.add(again, watched=False)
     assert node.allocate("again", ids=["slot-1"]) == 2000
+
+
+def test_a_pod_that_the_kubelet_will_never_ask_about_makes_no_call_ambiguous(node):
+    node.add(pod("skipped-the-webhook", container(gpumem=1000)))
+    node.add(granted("new", 2000))
+    assert node.allocate("new") == 2000
 
 
 def test_an_ambiguous_call_is_refused(node):
@@ -172,7 +186,7 @@ def test_a_grant_that_overcommits_the_card_is_refused(node):
 def test_only_a_trusted_pod_lifts_the_limits_of_a_slice(node, variable, trusted, is_whole, expected):
     env = {"env": [dict(zip(("name", "value"), variable.split("="), strict=True))]}
     grant = {"main": (Slice(T4.uuid, 15360, 100) if is_whole else Slice(T4.uuid, 1000, 0),)}
-    asking = container(gpu=1, extra=env) if is_whole else container(gpumem=1000, extra=env)
+    asking = container(gpu=1, extra=env) if is_whole else container(gpu=1, gpumem=1000, extra=env)
     node.add(pod("p", asking, annotations=grant_annotations(grant, "n1", (), trusted=trusted)))
     limit = node.allocate("p")
     assert ("/etc/ld.so.preload" in node.mounted, limit, limit and read_limits(node.directory).policy) == expected
