@@ -96,9 +96,14 @@ def test_a_fault_marks_one_card_names_its_tenants_and_clears(tenant):
         lab.eventually(lambda: "GpuUnhealthy" in tenant.kubectl("events", "--for", "pod/on-t4"))
         assert f"{tenant.name}/on-t4" in lab.kubectl("describe", "node", "worker-1").rpartition("Events:")[2]
         run_on_worker_1(tenant, "on-the-other")
+        lab.ssh("worker-1", "nvidia-simulator lose 1")
+        lab.eventually(lambda: worker_1().allocatable == 0)
+        tenant.create(lab.manifest("waits", container(gpumem=1000), **ON_WORKER_1))
+        lab.eventually(lambda: "Insufficient nvidia.com/gpu" in tenant.kubectl("events", "--for", "pod/waits"))
     finally:
-        lab.ssh("worker-1", "nvidia-simulator heal 0")
+        lab.ssh("worker-1", "nvidia-simulator heal 0; nvidia-simulator heal 1")
     lab.eventually(lambda: worker_1().allocatable == 20)
+    assert_sees_its_grant(tenant, "waits")
     run_on_worker_1(tenant, "back", annotations={"nvidia.com/use-gputype": "T4"})
 
 

@@ -76,6 +76,8 @@ class Cluster:
             self.ledger.hold(pod, pod.node, pod.grant)
             if before and (before.node, before.charges) != (pod.node, self.ledger.tenants[pod.uid].charges):
                 self.waiting.room_may_have_grown()
+        elif pod.is_unschedulable and pod.requests and not pod.problem:
+            self.waiting.note_unschedulable(pod)
 
     def _pod_ended(self, pod: Pod) -> None:
         self.waiting.discard(pod)
@@ -85,7 +87,8 @@ class Cluster:
 
     def _node_changed(self, node: GpuNode) -> None:
         self.ledger.set_node(node)
-        self.waiting.room_may_have_grown()
+        if node.allocatable:
+            self.waiting.node_changed(self.ledger.table.row_of(node.name))
         if node.overuse:
             self.overuse_reports.put_nowait((node.name, node.overuse))
 
