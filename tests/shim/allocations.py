@@ -108,6 +108,18 @@ def array(cuda, size):
     return lambda: cuda.cuArrayDestroy(handle)
 
 
+def mapped_into_an_array(cuda, size):
+    """The array alone keeps the memory."""
+    deferred_mapping, tile_pool, is_array, to_map = 0x80, 1, 0, 1
+    memory = cuda.new.cuMemCreate(size, packed("iiiiPBBH", PINNED, 0, DEVICE, 0, 0, 0, 0, tile_pool, size=32), 0)
+    handle = cuda.new.cuArray3DCreate_v2(packed("NNNIII0N", 512, 512, size >> 20, FLOAT, 1, deferred_mapping))
+    cuda.cuMemMapArrayAsync(
+        packed("iPi0P32siiQQI", is_array, handle, 0, b"", to_map, 0, memory, 0, 1, size=96), 1, None
+    )
+    cuda.cuMemRelease(memory)
+    return lambda: (cuda.cuCtxSynchronize(), cuda.cuArrayDestroy(handle))
+
+
 def array_3d(cuda, size):
     handle = cuda.new.cuArray3DCreate_v2(packed("NNNIII0N", 512, 512, size >> 20, FLOAT, 1, 0))
     return lambda: cuda.cuArrayDestroy(handle)
@@ -125,6 +137,19 @@ def graph_node(cuda, size):
     executable = cuda.new.cuGraphInstantiateWithFlags(graph, 0)
     cuda.cuGraphLaunch(executable, None)
     return _graph_release(cuda, graph, executable, struct.unpack_from("Q", parameters, 112)[0])
+
+
+def graph_grown_by_update(cuda, size):
+    """Instantiated with a small node, and launched with a large one."""
+    graphs, nodes = [], []
+    for node_size in (1 << 20, size):
+        graphs.append(cuda.new.cuGraphCreate(0))
+        nodes.append(packed("88sPNNQ", pool_properties(), 0, 0, node_size, 0))
+        cuda.new.cuGraphAddMemAllocNode(graphs[-1], None, 0, nodes[-1])
+    executable = cuda.new.cuGraphInstantiateWithFlags(graphs[0], 0)
+    cuda.cuGraphExecUpdate_v2(executable, graphs[1], packed("iPP", 0, 0, 0))
+    cuda.cuGraphLaunch(executable, None)
+    return _graph_release(cuda, graphs[1], executable, struct.unpack_from("Q", nodes[1], 112)[0])
 
 
 def captured_and_uploaded(cuda, size):
@@ -173,7 +198,7 @@ KINDS = {
     for function in (
         *(plain, small_blocks, narrow_pitched, managed, plain_freed_in_stream_order),
         *(stream_ordered, stream_ordered_per_thread, stream_ordered_freed_plainly, pooled, outliving_its_pool),
-        *(virtual, released_while_mapped, retained_after_release),
+        *(virtual, released_while_mapped, retained_after_release, mapped_into_an_array, graph_grown_by_update),
         *(array, array_3d, mipmapped_array, graph_node, captured_and_uploaded, module, larger_heap),
     )
 }

@@ -37,6 +37,16 @@ def cooperative(cuda, spin):
     return partial(cuda.cuLaunchCooperativeKernel, *spin.on(None))
 
 
+def multi_device(cuda, spin):
+    stream = cuda.new.cuStreamCreate(NON_BLOCKING)
+
+    def launch():
+        launches = packed("P7IPP", *spin.on(stream)[:-1], ctypes.addressof(spin.parameters.contents))
+        cuda.cuLaunchCooperativeKernelMultiDevice(launches, 1, 0)
+
+    return launch
+
+
 def graph(cuda, spin):
     stream = cuda.new.cuStreamCreate(NON_BLOCKING)
     cuda.cuStreamBeginCapture_v2(stream, 0)
@@ -87,7 +97,7 @@ def beside_a_capture(cuda, spin):
 STYLES = {
     function.__name__: function
     for function in (
-        *(kernel, per_thread, extended, cooperative, graph),
+        *(kernel, per_thread, extended, cooperative, multi_device, graph),
         *(several_streams, new_streams, synchronised, copied_back, beside_a_capture),
     )
 }

@@ -14,8 +14,9 @@ from tests.shim.harness import GIB, MIB, OUT_OF_MEMORY, SUCCESS
 STATE = """
 import signal
 status = dict(line.split(":", 1) for line in open("/proc/self/status"))
-answer = {name: status[name].strip() for name in ("Umask", "SigBlk", "SigIgn", "Threads")}
-answer["handlers"] = int(status["SigCgt"], 16) & 0x7FFFFFFF  # The C library has its own above these.
+answer = {name: status[name].strip() for name in ("Umask", "SigBlk", "Threads")}
+# The C library has its own signals above these, and takes one over when a process starts its first thread.
+answer["handlers"], answer["SigIgn"] = (int(status[name], 16) & 0x7FFFFFFF for name in ("SigCgt", "SigIgn"))
 answer["files"] = {os.path.basename(line.split()[-1]) for line in open("/proc/self/maps")}
 """
 

@@ -206,6 +206,22 @@ def test_ending_the_primary_context_refunds_all_that_it_owned(node, ending):
     assert (process.open(), process.free()) == (SUCCESS, free)
 
 
+def test_a_green_context_keeps_the_primary_contexts_memory_charged(node):
+    process = node.container(GIB).start()
+    assert process.allocate(BLOCK) == SUCCESS
+    used = process.nvml_memory()["used"]
+    green = process.evaluate("""
+multiprocessors = ctypes.create_string_buffer(1024)
+program.cuda.cuDeviceGetDevResource(0, multiprocessors, 1)
+answer = program.cuda.new.cuGreenCtxCreate(program.cuda.new.cuDevResourceGenerateDesc(multiprocessors, 1), 0, 1)
+""")
+
+    assert process.call("cuDevicePrimaryCtxRelease_v2", 0) == SUCCESS
+    assert process.nvml_memory()["used"] >= used
+    assert process.call("cuGreenCtxDestroy", green) == SUCCESS
+    assert process.nvml_memory()["used"] == 0
+
+
 def test_releasing_one_of_two_references_refunds_nothing(node):
     process = node.container(GIB).start()
     assert (process.open(), process.allocate(BLOCK)) == (SUCCESS, SUCCESS)
