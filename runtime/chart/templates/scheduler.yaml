@@ -78,7 +78,15 @@ spec:
           {{- $image := deepCopy $scheduler.kubeScheduler.image }}
           {{- $_ := set $image "tag" ($image.tag | default (regexFind "^v[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version)) }}
           {{- include "hami.image" $image | nindent 10 }}
-          command: [kube-scheduler, --config=/config/config.yaml, --secure-port=0]
+          command:
+            - kube-scheduler
+            - --config=/config/config.yaml
+            - --secure-port=0
+            {{- /* Its test of whether a changed node would help forgets the ignored resources, so only this retries. */}}
+            {{- /* The flag is deprecated, and a kube-scheduler that has lost it would not start. */}}
+            {{- if semverCompare "<1.35.0-0" .Capabilities.KubeVersion.Version }}
+            - --pod-max-in-unschedulable-pods-duration=10s
+            {{- end }}
           resources: {{ toJson $scheduler.kubeScheduler.resources }}
           securityContext: {{ toJson $restricted }}
           volumeMounts:

@@ -22,7 +22,6 @@ class Pod:
     name: str
     labels: Mapping[str, str] = field(default_factory=dict)
     node: str = ""
-    is_unschedulable: bool = False
     initialized: bool = False
     terminating: bool = False
     finished: bool = False
@@ -55,7 +54,6 @@ def read_pod(item: Object, words: Vocabulary = STANDARD) -> Pod:
         name=metadata.get("name", ""),
         labels=metadata.get("labels") or {},
         node=spec.get("nodeName", ""),
-        is_unschedulable=condition_of(item, "PodScheduled").get("reason") == "Unschedulable",
         initialized=condition_of(item, "Initialized").get("status") == "True",
         terminating="deletionTimestamp" in metadata,
         finished=status.get("phase") in ("Succeeded", "Failed"),

@@ -49,7 +49,7 @@ async def serve(options: argparse.Namespace) -> None:
         enforcer = Enforcer(cluster, lambda: leadership.is_leading, options.ignored_namespaces)
         for worker in (cluster, cluster.events, binder, preemptor, enforcer, certificates):
             tasks.create_task(worker.run())
-        tasks.create_task(cluster.waiting.run(cluster.reservations, lambda: leadership.is_leading))
+        tasks.create_task(cluster.waiting.run(cluster.reservations))
         await cluster.loaded()
         await certificates.loaded.wait()
         tasks.create_task(leadership.run())

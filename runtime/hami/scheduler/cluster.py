@@ -76,8 +76,6 @@ class Cluster:
             self.ledger.hold(pod, pod.node, pod.grant)
             if before and (before.node, before.charges) != (pod.node, self.ledger.tenants[pod.uid].charges):
                 self.waiting.room_may_have_grown()
-        elif pod.is_unschedulable and pod.requests and not pod.problem:
-            self.waiting.note_unschedulable(pod)
 
     def _pod_ended(self, pod: Pod) -> None:
         self.waiting.discard(pod)
@@ -87,8 +85,7 @@ class Cluster:
 
     def _node_changed(self, node: GpuNode) -> None:
         self.ledger.set_node(node)
-        if node.allocatable:
-            self.waiting.node_changed(self.ledger.table.row_of(node.name))
+        self.waiting.room_may_have_grown()
         if node.overuse:
             self.overuse_reports.put_nowait((node.name, node.overuse))
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
 
 import numpy as np
 
@@ -29,8 +28,6 @@ class WaitingPods:
         self._client = client
         self._placer = placer
         self._pods: dict[str, tuple[Pod, Array]] = {}
-        self._unschedulable: dict[str, Pod] = {}
-        self._changed_rows: set[int] = set()
         self._room_may_have_grown = False
         self._may_preempt_again = False
 
@@ -42,16 +39,6 @@ class WaitingPods:
 
     def discard(self, pod: Pod) -> None:
         self._pods.pop(pod.uid, None)
-        self._unschedulable.pop(pod.uid, None)
-
-    def note_unschedulable(self, pod: Pod) -> None:
-        """kube-scheduler may have turned it down without asking us, as when no node had a free slot."""
-        self._unschedulable[pod.uid] = pod
-
-    def node_changed(self, row: int) -> None:
-        """kube-scheduler does not retry for this: its test of a changed node forgets which resources to ignore."""
-        self._changed_rows.add(row)
-        self._room_may_have_grown = True
 
     def room_may_have_grown(self) -> None:
         self._room_may_have_grown = True
@@ -59,20 +46,14 @@ class WaitingPods:
     def budget_allows_more(self) -> None:
         self._room_may_have_grown = self._may_preempt_again = True
 
-    async def run(self, reservations: Reservations, is_leading: Callable[[], bool]) -> None:
+    async def run(self, reservations: Reservations) -> None:
         while True:
             await asyncio.sleep(_ROUND_SECONDS)
-            if is_leading():
-                await self.wake(reservations)
-            else:
-                self._changed_rows.clear()
+            await self.wake(reservations)
 
     async def wake(self, reservations: Reservations) -> None:
         if not self._room_may_have_grown:
             return
-        changed, self._changed_rows = np.array(list(self._changed_rows), np.int32), set()
-        for uid, pod in self._unschedulable.items() if len(changed) else ():
-            self.add(pod, np.union1d(self._pods[uid][1], changed) if uid in self._pods else changed)
         hopeful = self._hopeful(reservations)
         # If a woken pod does not take its room after all, the next round offers it to others.
         self._room_may_have_grown, self._may_preempt_again = bool(hopeful), False

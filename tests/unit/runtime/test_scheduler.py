@@ -91,19 +91,6 @@ def test_freed_room_wakes_only_as_many_pods_as_fit_highest_priority_first(site_o
     assert site.woken() == ["high"]
 
 
-def test_a_node_that_offers_cards_again_wakes_a_pod_that_never_reached_the_extender(site_of):
-    site = site_of(node("n1", T4, allocatable=0))
-    refused = pod("refused", container(gpumem=1000))
-    refused["status"]["conditions"] = [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]
-    for item in (refused, pod("still-queued", container(gpumem=1000))):
-        site.api.store(item)
-    site.deliver()
-    assert site.woken() == []
-    site.api.store(node("n1", T4))
-    site.deliver()
-    assert (site.woken(), site.woken()) == (["refused"], [])
-
-
 def test_a_raised_quota_wakes_a_pod_whose_event_named_it(site_of):
     site = site_of(node("n1", T4), quota("q", gpumem=1000))
     assert site.schedule(pod("a", container(gpumem_percentage=50))) is None
