@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from functools import reduce
 
 from ..errors import SiteError
-from .containerd_files import Edit, Table, config_version, digest_of, gives, in_load_order, nested, render
+from .containerd_files import CRI_PLUGIN, Edit, Table, config_version, digest_of, gives, in_load_order, nested, render
 from .merging import merged
 
-_CRI_PLUGIN = {1: "cri", 2: "io.containerd.grpc.v1.cri"}
-_CRI_RUNTIME_PLUGIN = "io.containerd.cri.v1.runtime"
 _RUNC = {"runtime_type": "io.containerd.runc.v2"}
 
 
@@ -19,7 +17,7 @@ def plan_edit(files: Mapping[str, bytes], root: str, containerd_version: str, ha
 
     def plugin_of(path: str) -> str:
         own = documents.get(path, {}).get("version") or version
-        return _CRI_PLUGIN.get(version if is_1x else own, _CRI_RUNTIME_PLUGIN)
+        return CRI_PLUGIN.get(version if is_1x else own, CRI_PLUGIN[3])
 
     sections = {
         path: document["plugins"][plugin_of(path)].get("containerd", {})

@@ -21,6 +21,9 @@ from ..errors import SiteError
 
 Table = dict[str, Any]
 
+# The CRI runtime plugin's name by configuration version. Later versions keep the last.
+CRI_PLUGIN = {1: "cri", 2: "io.containerd.grpc.v1.cri", 3: "io.containerd.cri.v1.runtime"}
+
 
 @dataclass(frozen=True)
 class Edit:

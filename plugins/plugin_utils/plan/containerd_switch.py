@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ...module_utils import goals, nri
 from ..errors import SiteError
-from .containerd_files import Edit, config_version, digest_of, gives, in_load_order, nested, render
+from .containerd_files import CRI_PLUGIN, Edit, config_version, digest_of, gives, in_load_order, nested, render
 from .merging import merged
 
 
@@ -20,9 +20,7 @@ class Switch:
 
 
 NRI_ON = Switch(goals.NRI, {1: "nri", 2: nri.PLUGIN}, "disable", False)
-CDI_ON = Switch(
-    goals.CDI, {1: "cri", 2: "io.containerd.grpc.v1.cri", 3: "io.containerd.cri.v1.runtime"}, "enable_cdi", True
-)
+CDI_ON = Switch(goals.CDI, CRI_PLUGIN, "enable_cdi", True)
 
 
 def plan_switch(files: Mapping[str, bytes], root: str, containerd_version: str, switch: Switch) -> Edit:

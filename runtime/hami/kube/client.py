@@ -97,5 +97,14 @@ async def connect() -> AsyncIterator[Client]:
         yield Client(session, configuration)
 
 
+async def get_if_present(client: Client, path: str) -> Object | None:
+    try:
+        return await client.get(path)
+    except ApiError as error:
+        if error.status == NOT_FOUND:
+            return None
+        raise
+
+
 def pod_path(namespace: str, name: str) -> str:
     return f"/api/v1/namespaces/{namespace}/pods/{name}"

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from ..kube.client import NOT_FOUND, ApiError, pod_path
+from ..kube.client import ApiError, get_if_present, pod_path
 from ..model.grants import grant_annotations
 from ..model.objects import Object
 from ..model.pods import Pod, read_pod
@@ -97,10 +97,8 @@ class Binder:
             self._cluster.events.warn(pod, "AsymmetricGPUP2PLink", message)
 
     async def _fetch(self, pod: Pod) -> Pod | None:
-        try:
-            current = read_pod(await self._cluster.client.get(pod_path(pod.namespace, pod.name)), self._cluster.words)
-        except ApiError as error:
-            if error.status == NOT_FOUND:
-                return None
-            raise
+        found = await get_if_present(self._cluster.client, pod_path(pod.namespace, pod.name))
+        if found is None:
+            return None
+        current = read_pod(found, self._cluster.words)
         return current if current.uid == pod.uid else None

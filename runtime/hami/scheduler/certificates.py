@@ -17,7 +17,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from ..kube.client import NOT_FOUND, ApiError, Client
+from ..kube.client import ApiError, Client, get_if_present
 from ..model.objects import Object
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Certificates:
 
     async def refresh(self, now: datetime) -> None:
         # The webhook before the Secret, so that its resource version also guards against writing an older bundle.
-        webhook = await self._webhook() if self.lifetime else None
+        webhook = await get_if_present(self.client, WEBHOOK_PATH) if self.lifetime else None
         path = f"/api/v1/namespaces/{self.namespace}/secrets/{SECRET}"
         secret = await self.client.get(path)
         files = {name: base64.b64decode(text) for name, text in (secret.get("data") or {}).items()}
@@ -99,14 +99,6 @@ class Certificates:
         self.expires = x509.load_pem_x509_certificate(certificate).not_valid_after_utc
         self.loaded.set()
         log.info("serving a certificate that expires at %s", self.expires)
-
-    async def _webhook(self) -> Object | None:
-        try:
-            return await self.client.get(WEBHOOK_PATH)
-        except ApiError as error:
-            if error.status == NOT_FOUND:
-                return None
-            raise
 
 
 def _age(certificate: x509.Certificate, now: datetime, longest_life: timedelta) -> float:

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from ..kube.client import NOT_FOUND, ApiError, Client, pod_path
+from ..kube.client import NOT_FOUND, ApiError, Client, get_if_present, pod_path
 
 log = logging.getLogger(__name__)
 
@@ -78,12 +78,10 @@ class Leadership:
             self._trusted_until = asked + _TRUST_SECONDS if term else 0
 
     async def _own_term(self) -> tuple[str, str] | None:
-        try:
-            lease = await self._client.get(f"/apis/coordination.k8s.io/v1/namespaces/{self._namespace}/leases/{LEASE}")
-        except ApiError as error:
-            if error.status == NOT_FOUND:
-                return None
-            raise
+        path = f"/apis/coordination.k8s.io/v1/namespaces/{self._namespace}/leases/{LEASE}"
+        lease = await get_if_present(self._client, path)
+        if lease is None:
+            return None
         holder = lease["spec"].get("holderIdentity") or ""
         return (holder, lease["spec"].get("acquireTime", "")) if holder.partition("_")[0] == self._pod_name else None
 

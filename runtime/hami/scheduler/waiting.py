@@ -21,7 +21,7 @@ _ROUND_SECONDS = 1
 class WaitingPods:
     """kube-scheduler knows nothing of cards, quotas or reservations, and may retry before our watch has seen a pod end.
 
-    It would then wait minutes. Any change to a waiting pod brings another try.
+    It would then wait minutes. Any change to a pod that we refused brings another try.
     """
 
     def __init__(self, client: Client, placer: Placer) -> None:
