@@ -13,23 +13,31 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: max((order[name] for name in item.fixturenames if name in order), default=3))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """What a failed test leaves behind must not fail the next."""
+    report = yield
+    if report.failed:
+        lab.spoil()
+    return report
+
+
 @pytest.fixture
 def untouched():
     """For tests that must leave the lab as it is."""
-    if not lab.is_untouched():
-        lab.start_fresh()
+    lab.ensure_untouched()
 
 
 @pytest.fixture
 def fresh(untouched):
-    """For tests that install."""
+    """For tests that install, and may leave anything."""
+    lab.spoil()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def installed():
-    if lab.attempt("true").status:
-        lab.start_fresh()
-    lab.run("ansible-playbook", "playbooks/site.yml")
+    """For tests that leave the lab as a plain `site` run does."""
+    lab.ensure_installed()
 
 
 @pytest.fixture

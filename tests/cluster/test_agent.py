@@ -21,7 +21,7 @@ def site(**plugin_values):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def usual_values_afterwards(installed):
+def usual_values_afterwards():
     yield
     site()
 

@@ -19,6 +19,14 @@ def schedulers(role=""):
     return lab.get("pods", "-n", "hami-system", "-l", selector)["items"]
 
 
+def api_servers():
+    return lab.get("pods", "-n", "kube-system", "-l", "component=kube-apiserver")["items"]
+
+
+def restarts(pod):
+    return pod["status"]["containerStatuses"][0]["restartCount"]
+
+
 def kill(pod):
     """SIGKILL for each container, so that no Lease is released and no request is finished."""
     for status in pod["status"]["containerStatuses"]:
@@ -32,7 +40,7 @@ def test_a_burst_survives_a_killed_leader_and_a_restarted_api_server(tenant):
     names = [f"pod-{number}" for number in range(QUOTA_SLICES + 6)]
     assert tenant.create(*(lab.manifest(name, container(gpumem=SLICE_MIB), **gate) for name in names)).status == 0
     (leader,) = lab.eventually(lambda: schedulers("leader"))
-    (api_server,) = lab.get("pods", "-n", "kube-system", "-l", "component=kube-apiserver")["items"]
+    (api_server,) = api_servers()
 
     def release(some):
         lab.eventually(
@@ -50,6 +58,8 @@ def test_a_burst_survives_a_killed_leader_and_a_restarted_api_server(tenant):
             releasing = pool.submit(release, some[3:])
             kill(victim)
             releasing.result()
+    # The last pods can be released before the kill lands, and then nothing has waited for the API server yet.
+    lab.eventually(lambda: restarts(api_servers()[0]) > restarts(api_server))
     tenant.wait_for(QUOTA_SLICES, seconds=240)
 
     pods = [read_pod(item) for item in tenant.pods().values()]

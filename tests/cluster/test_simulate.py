@@ -45,8 +45,8 @@ while True:
 
 @pytest.fixture(scope="module")
 def tenant():
-    if not lab.is_untouched():
-        lab.start_fresh()
+    lab.ensure_untouched()
+    lab.spoil()
     yield lab.Tenant("default")
     subprocess.run([lab.CHECKOUT / "lab/down"], check=True)  # Its nodes are no longer what other tests expect.
 

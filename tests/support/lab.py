@@ -1,14 +1,23 @@
 """Driving the lab as a user would."""
 
 import json
+import os
 import re
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab.layout import STATE
+
 CHECKOUT = Path(__file__).resolve().parents[2]
+# Both go with the lab. The second names the test run that installed on it.
+SPOILED, INSTALLED = STATE / "spoiled", STATE / "installed"
 WORKERS = ("worker-1", "worker-2")
+
+
+class CommandFailed(AssertionError):
+    pass
 
 
 @dataclass
@@ -41,7 +50,8 @@ def attempt(*command, stdin="", cwd=CHECKOUT):
 
 def run(*command, **options):
     result = attempt(*command, **options)
-    assert result.status == 0, result.output
+    if result.status:
+        raise CommandFailed(result.output)
     return result
 
 
@@ -61,16 +71,53 @@ def ssh(node, script):
     return run("ssh", node, script).output
 
 
+def molecule(scenario):
+    """Runs molecule/SCENARIO on the lab as it is."""
+    return run("env", "MOLECULE_GLOB=molecule/*/molecule.yml", "molecule", "test", "--scenario-name", scenario)
+
+
 def eventually(look, seconds=120):
+    """A command that fails means "not yet": the API server or the node may be restarting."""
     deadline = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < deadline, kubectl("get", "pods,events", "-A", "-o", "wide")
+    while True:
+        try:
+            if found := look():
+                return found
+            reason = "it never came true"
+        except CommandFailed as failure:
+            reason = str(failure)
+        if time.monotonic() > deadline:
+            raise AssertionError(f"after {seconds} s: {reason}\n{_troubles()}")
         time.sleep(0.5)
-    return found
+
+
+def _troubles():
+    pods = attempt("kubectl", "get", "pods", "-A", "-o", "wide").output
+    warnings = attempt("kubectl", "events", "-A", "--types=Warning").output.splitlines()[-15:]
+    return "\n".join([pods, *(" ".join(line.split()) for line in warnings)])
 
 
 def start_fresh():
     subprocess.run([CHECKOUT / "lab/up", "--fresh"], check=True)
+
+
+def spoil():
+    """No later test will trust this lab."""
+    if STATE.exists():
+        SPOILED.touch()
+
+
+def ensure_untouched():
+    if SPOILED.exists() or not is_untouched():
+        start_fresh()
+
+
+def ensure_installed():
+    if SPOILED.exists() or attempt("true").status:
+        start_fresh()
+    if not INSTALLED.exists() or INSTALLED.read_text() != str(os.getpid()):
+        run("ansible-playbook", "playbooks/site.yml")
+        INSTALLED.write_text(str(os.getpid()))
 
 
 def is_untouched():
