@@ -5,8 +5,8 @@ from dataclasses import asdict
 from ..plugin_utils.action import ControllerAction, Result
 from ..plugin_utils.checks.smoke import PASSED
 from ..plugin_utils.errors import SiteError
-from ..plugin_utils.plan.wording import listed
 from ..plugin_utils.site.smoke import run_smoke
+from ..plugin_utils.text import listed
 
 _MOST_EXPLAINED = 3
 

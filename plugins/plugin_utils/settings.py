@@ -3,9 +3,9 @@
 import difflib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -13,7 +13,11 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from .errors import SiteError
 from .paths import ROLES
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 PREFIX = "hami_"
+Group = TypeVar("Group", bound="DataclassInstance")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Settings:
     smoke_image: str
     smoke_nodes: list[str]
     smoke_core_limit: bool
+    everything: Mapping[str, Any] = field(repr=False)
+
+    def of(self, group: type[Group]) -> Group:
+        """The variables of one role, as a dataclass whose fields are their names without the prefix."""
+        return _fill(group, self.everything)
 
     @property
     def simulates(self) -> bool:
@@ -45,7 +54,8 @@ class Settings:
 @cache
 def declared_variables() -> dict[str, Any]:
     specs = (yaml.safe_load(path.read_bytes()) for path in sorted(ROLES.glob("*/meta/argument_specs.yml")))
-    return {name: option for spec in specs for name, option in spec["argument_specs"]["main"]["options"].items()}
+    entries = (entry for spec in specs for entry in spec["argument_specs"].values())
+    return {name: option for entry in entries for name, option in entry["options"].items() if name.startswith(PREFIX)}
 
 
 def ours(names: Iterable[str]) -> list[str]:
@@ -72,7 +82,12 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
     if result.error_messages:
         raise SiteError("\n".join(result.error_messages))
     valid = {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
-    # These have no default in their specs, where one would refuse a key whose entries are all commented out.
-    valid["values"] = valid["values"] or {}
-    valid.update({name: valid[name] or [] for name in ("simulate_cards", "simulate_nodes", "smoke_nodes")})
-    return Settings(**valid)
+    # Lists and tables have no default in their specs, where one would refuse a key whose entries are all commented out.
+    for name, option in declared_variables().items():
+        if empty := {"list": list, "dict": dict}.get(option["type"]):
+            valid[name.removeprefix(PREFIX)] = valid[name.removeprefix(PREFIX)] or empty()
+    return _fill(Settings, {**valid, "everything": valid})
+
+
+def _fill(group: type[Group], valid: Mapping[str, Any]) -> Group:
+    return group(**{one.name: valid[one.name] for one in fields(group)})

@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from ansible_collections.hami.gpu.plugins.plugin_utils.checks.cluster import check_cluster
-from ansible_collections.hami.gpu.plugins.plugin_utils.checks.hosts import check_hosts
-from ansible_collections.hami.gpu.plugins.plugin_utils.checks.nodes import check_nodes
-from ansible_collections.hami.gpu.plugins.plugin_utils.checks.simulation import check_simulation
+from ansible_collections.hami.gpu.plugins.plugin_utils.checks.preflight import check_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files import Edit
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.survey import Survey
 from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_settings
@@ -31,7 +28,7 @@ def survey(host=HOST, variables=None, **cluster):
 
 
 def findings(site):
-    return [*check_cluster(site), *check_hosts(site), *check_nodes(site), *check_simulation(site)]
+    return list(check_site(site))
 
 
 def plugin_values(**values):

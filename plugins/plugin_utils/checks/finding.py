@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import SiteError
-from ..plan.wording import counted, listed
+from ..text import counted, listed
 
 
 @dataclass(frozen=True)

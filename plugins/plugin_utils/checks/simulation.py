@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ....runtime.simulator.host.setup import Setup
 from ..plan.survey import Survey
-from ..plan.wording import listed
+from ..text import listed
 from .finding import Finding
 
 _WITHOUT_NRI = r"docker://.*|containerd://1\.[0-6]\..*"

@@ -1,15 +1,16 @@
 """Which images must be built, and how they reach the nodes."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object
 from ...module_utils.snapshot import SIDE_LOADED_REGISTRY
 from ..objects import waiting_reasons
 from ..site.sources import PRODUCT, SIMULATOR, Sources
+from ..text import listed
 from .survey import Survey
-from .values import effective, image_reference
+from .values import Values, delivered_image, effective, image_reference, image_values, upstream_version
 
 _SECTION_OF_VALUES = {PRODUCT: "devicePlugin", SIMULATOR: "mockDevicePlugin"}
 
@@ -51,3 +52,34 @@ def _plan_image(survey: Survey, sources: Sources, name: str, given: str, nodes: 
     installed = section and image_reference(section["image"])
     pulls_fail = any({"ErrImagePull", "ImagePullBackOff"} & waiting_reasons(pod).keys() for pod in cluster.pods)
     return ImagePlan(name, reference, architectures, push=installed != reference or pulls_fail, load_onto=[])
+
+
+def record_images(survey: Survey, images: Mapping[str, ImagePlan]) -> list[Object]:
+    return [
+        {"kind": "image", "node": survey.node_of_host[host], "repository": image.reference.rpartition(":")[0]}
+        for image in images.values()
+        for host in image.load_onto
+    ]
+
+
+def describe_images(images: Mapping[str, ImagePlan]) -> list[str]:
+    steps = []
+    for image in images.values():
+        if image.push:
+            steps.append(f"build and push {image.reference}")
+        if image.load_onto:
+            steps.append(f"build {image.reference} and load it onto {listed(image.load_onto)}")
+    return steps
+
+
+def image_values_of(survey: Survey, images: Mapping[str, ImagePlan]) -> Values:
+    """The Helm values that name the images."""
+    settings, plugin = survey.settings, survey.plugin_values
+    ours = delivered_image(images[PRODUCT].reference, survey.side_loads)
+    kube_scheduler = image_values(settings.kube_scheduler_image) if settings.kube_scheduler_image else {}
+    kube_scheduler["tag"] = kube_scheduler.get("tag") or upstream_version(survey.cluster.version)
+    scheduler: Values = {"extender": {"image": ours}, "kubeScheduler": {"image": kube_scheduler}}
+    if survey.side_loads:
+        # Only the GPU nodes have the image.
+        scheduler |= {"nodeSelector": plugin["nvidiaNodeSelector"], "tolerations": plugin["tolerations"]}
+    return {"scheduler": scheduler, "devicePlugin": {"image": ours}}

@@ -13,7 +13,7 @@ from ..objects import is_ready, is_selected, labels_of, repelling_taints
 from ..settings import Settings
 from ..site.hosts import Host, Toolkit
 from ..site.snapshot import ClusterSnapshot
-from .containerd_files import Edit
+from .delivery import side_loads
 from .injection import Injection, plan_injection
 from .merging import merged, without_nulls
 from .values import Values, effective
@@ -21,6 +21,15 @@ from .values import Values, effective
 GPU_LABEL = "gpu"
 # Set by NVIDIA's GPU Operator and by Node Feature Discovery.
 _HARDWARE_LABELS = ("nvidia.com/gpu.present", "feature.node.kubernetes.io/pci-10de.present")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What every GPU node's container runtime must have."""
+
+    handler: bool
+    cdi: bool
+    nri: bool
 
 
 @dataclass(frozen=True)
@@ -111,15 +120,10 @@ class Survey:
             self.toolkits, (self.settings.values.get("devicePlugin") or {}).get("deviceListStrategy", "")
         )
 
-    @property
-    def containerd_edits(self) -> dict[str, Edit]:
-        def needed(host: Host) -> Edit | None:
-            if self.simulates:
-                return host.nri_edit
-            return host.cdi_edit if self.injection.uses_cdi else host.edit
-
-        edits = {name: needed(host) for name, host in self.hosts.items()}
-        return {name: edit for name, edit in edits.items() if edit}
+    @cached_property
+    def needs(self) -> Needs:
+        uses_cdi = self.injection.uses_cdi and not self.simulates
+        return Needs(handler=not (self.simulates or uses_cdi), cdi=uses_cdi, nri=self.simulates)
 
     @property
     def runtime_class_name(self) -> str:
@@ -130,4 +134,4 @@ class Survey:
 
     @property
     def side_loads(self) -> bool:
-        return not self.settings.image and not self.settings.image_registry
+        return side_loads(self.settings)

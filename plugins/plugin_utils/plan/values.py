@@ -1,4 +1,4 @@
-"""Deriving the Helm values."""
+"""Reading and writing Helm values."""
 
 import re
 from collections.abc import Mapping
@@ -41,30 +41,3 @@ def agent_selector(values: Mapping[str, Any]) -> dict[str, str]:
     if values.get("mockDevicePlugin", {}).get("enabled"):
         return dict(values["mockDevicePlugin"].get("nodeSelector") or {"kubernetes.io/os": "linux"})
     return dict(values["devicePlugin"].get("nvidiaNodeSelector", {}))
-
-
-def derive_values(
-    *,
-    image: str,
-    side_loaded: bool,
-    kube_scheduler_image: str,
-    kubernetes_version: str,
-    create_runtime_class: bool,
-    kubelet_root: str,
-    plugin: Mapping[str, Any],
-) -> Values:
-    ours = delivered_image(image, side_loaded)
-    kube_scheduler = image_values(kube_scheduler_image) if kube_scheduler_image else {}
-    kube_scheduler["tag"] = kube_scheduler.get("tag") or upstream_version(kubernetes_version)
-    scheduler: Values = {"extender": {"image": ours}, "kubeScheduler": {"image": kube_scheduler}}
-    if side_loaded:
-        # Only the GPU nodes have the image.
-        scheduler |= {"nodeSelector": plugin["nvidiaNodeSelector"], "tolerations": plugin["tolerations"]}
-    return {
-        "scheduler": scheduler,
-        "devicePlugin": {
-            "image": ours,
-            "createRuntimeClass": create_runtime_class,
-            "podResourcesPath": f"{kubelet_root.rstrip('/')}/pod-resources",
-        },
-    }

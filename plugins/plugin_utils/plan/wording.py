@@ -1,38 +1,21 @@
 """Plans and outcomes, for people."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...module_utils.goals import GOALS
 from ..site.sources import PRODUCT, SIMULATOR
+from ..text import MOST_NAMED, counted, listed
+from .images import describe_images
+from .runtime import describe_runtime
 from .site import Plan
-
-_MOST_NAMED = 6
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def describe_plan(plan: Plan, namespace: str) -> list[str]:
-    steps = []
-    for image in plan.images.values():
-        if image.push:
-            steps.append(f"build and push {image.reference}")
-        if image.load_onto:
-            steps.append(f"build {image.reference} and load it onto {listed(image.load_onto)}")
+    steps = describe_images(plan.images)
     if plan.create_namespace:
         steps.append(f"create namespace {namespace}")
-    for key, goal in GOALS.items():
-        if hosts := [host for host, edit in plan.containerd.items() if edit.goal == key]:
-            steps.append(f"give containerd {goal.name} and restart it on {listed(hosts)}")
+    steps += describe_runtime(plan.runtime)
     if hosts := list(plan.injection.before_release):
         steps.append(f"let the NVIDIA toolkit take cards from mounts on {listed(hosts)}")
     if plan.labels:
@@ -49,7 +32,7 @@ def describe_exposures(exposures: Mapping[str, str]) -> list[str]:
     for host, why in exposures.items():
         hosts.setdefault(why, []).append(host)
     found = "nvidia is the default runtime, so a pod that sets NVIDIA_VISIBLE_DEVICES gets those cards without asking"
-    return [f"Exposed: on {listed(names)} {found}; {why}." for why, names in list(hosts.items())[:_MOST_NAMED]]
+    return [f"Exposed: on {listed(names)} {found}; {why}." for why, names in list(hosts.items())[:MOST_NAMED]]
 
 
 def summarize(plan: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]], smoke: Mapping[str, Any]) -> list[str]:

@@ -1,13 +1,20 @@
 """Building an image with buildah."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ..errors import SiteError
 from ..paths import RUNTIME
+from ..plan.images import ImagePlan
+from ..settings import Settings
 from .programs import run
 from .sources import IMAGE_FOLDERS
+
+
+def check_tools(settings: Settings, images: Mapping[str, ImagePlan]) -> None:
+    if any(image.push or image.load_onto for image in images.values()):
+        run("buildah", "--version")
 
 
 def build_and_push(

@@ -11,8 +11,8 @@ from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided
 from ..errors import SiteError
 from ..objects import is_selected
 from ..plan.values import agent_selector, effective
-from ..plan.wording import listed
 from ..settings import Settings
+from ..text import listed
 from .cluster import Cluster
 from .evidence import events_of, log_of, section
 from .helm import CHART_NAME, read_release

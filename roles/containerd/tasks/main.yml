@@ -2,5 +2,5 @@
   hami.gpu.containerd_edit:
     edit: "{{ __hami_edits[inventory_hostname] }}"
   vars:
-    __hami_edits: "{{ hostvars.localhost.__hami_preflight.plan.containerd }}"
+    __hami_edits: "{{ hostvars.localhost.__hami_preflight.plan.runtime }}"
   when: inventory_hostname in __hami_edits

@@ -46,7 +46,7 @@ def test_cdi_turns_itself_on_and_needs_no_handler():
     host = replace(HOST, toolkit=replace(USUAL, has_cdi=False, can_enable_cdi=True), cdi_edit=replace(EDIT, goal="cdi"))
     plan = plan_site(survey(host, plugin_values(deviceListStrategy="cdi-annotations")), SOURCES)
     values = plan.release.values["devicePlugin"]
-    assert plan.containerd["gpu-1"].goal == "cdi"
+    assert plan.runtime["gpu-1"].goal == "cdi"
     assert (values["runtimeClassName"], values["createRuntimeClass"], values["nvidiaHookPath"]) == (
         "",
         False,

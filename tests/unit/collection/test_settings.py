@@ -1,17 +1,14 @@
-from dataclasses import fields
-
 import pytest
 import yaml
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.variables import check_host_variables
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.paths import ROOT
-from ansible_collections.hami.gpu.plugins.plugin_utils.settings import Settings, declared_variables, read_settings
+from ansible_collections.hami.gpu.plugins.plugin_utils.settings import declared_variables, read_settings
 
 
-def test_each_declared_variable_is_a_setting_and_is_documented():
-    assert set(declared_variables()) == {f"hami_{field.name}" for field in fields(Settings)}
-    manual = (ROOT / "docs/install.md").read_text()
+def test_each_declared_variable_is_documented():
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     assert [name for name in declared_variables() if f"`{name}`" not in manual] == []
 
 
@@ -29,7 +26,7 @@ def test_a_key_with_nothing_after_it_means_the_default():
     [
         ({"hami_namspace": "x"}, "hami_namspace is not a variable.*Did you mean hami_namespace"),
         ({"HAMI_namespace": "x"}, "Did you mean hami_namespace"),
-        ({"hami_zzz": "x"}, "use one of hami_context"),
+        ({"hami_zzz": "x"}, "use one of .*hami_context"),
         ({"hami_timeout": "soon"}, "hami_timeout"),
         ({"hami_values": ["a"]}, "hami_values"),
     ],

@@ -1,0 +1,33 @@
+"""What the actions that plan have in common."""
+
+from functools import cached_property
+
+from .action import ControllerAction
+from .checks.finding import Finding, stop_on
+from .checks.variables import check_host_variables
+from .errors import SiteError
+from .plan.survey import Survey
+from .settings import ours
+from .site.hosts import Host, read_host
+from .site.snapshot import take_snapshot
+from .site.sources import chart_file
+
+
+class SurveyingAction(ControllerAction):
+    @cached_property
+    def survey(self) -> Survey:
+        hosts = self.hosts()
+        snapshot = take_snapshot(self.cluster, self.settings.namespace)
+        return Survey(self.settings, snapshot, hosts, chart_file("values.yaml"))
+
+    def hosts(self) -> dict[str, Host]:
+        hosts, findings = {}, list[Finding]()
+        for name in self.variables["groups"].get("gpu_nodes", ()):
+            variables = self.variables["hostvars"][name]
+            if "snapshot" not in variables.get("__hami_node", {}):
+                raise SiteError(f"{name} was not looked at. Run the role hami.gpu.snapshot on all of gpu_nodes first.")
+            hosts[name] = read_host(variables["__hami_node"]["snapshot"])
+            own = {variable: variables[variable] for variable in ours(variables)}
+            findings += check_host_variables(name, own, self.hami_variables)
+        stop_on(findings)
+        return hosts
