@@ -82,6 +82,7 @@ devicePlugin:
   deviceListStrategy: envvar
   # Given to GPU pods that name no RuntimeClass.
   runtimeClassName: ""
+  # Creates that RuntimeClass, or else `nvidia`, for the pods that name it.
   createRuntimeClass: false
   nvidiaDriverRoot: /
   # The node's nvidia-ctk, which writes the CDI spec.

@@ -10,6 +10,6 @@ preemptionPolicy: Never
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:
-  name: {{ required "createRuntimeClass needs devicePlugin.runtimeClassName" .Values.devicePlugin.runtimeClassName }}
+  name: {{ .Values.devicePlugin.runtimeClassName | default "nvidia" }}
 handler: nvidia
 {{- end }}

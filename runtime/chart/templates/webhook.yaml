@@ -36,8 +36,9 @@ webhooks:
           {{- end }}
       - name: uses-gpus
         expression: >- {{- include "hami.asksForGpus" . | nindent 10 }}
-          {{- with .Values.devicePlugin.runtimeClassName }}
-          || (object.spec.?runtimeClassName.orValue('') == '{{ . }}' && !{{ include "hami.isNodeAgent" $ }})
+          {{- if not .Values.mockDevicePlugin.enabled }}
+          {{- $classes := list "nvidia" "nvidia-cdi" "nvidia-legacy" .Values.devicePlugin.runtimeClassName | compact | uniq }}
+          || (object.spec.?runtimeClassName.orValue('') in {{ toJson $classes }} && !{{ include "hami.isNodeAgent" $ }})
           {{- end }}
   {{- if eq (toString .Values.scheduler.overwriteEnv) "true" }}
   # Matches nearly every pod, so it must fail open.
