@@ -3,19 +3,16 @@
 from dataclasses import replace
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.preflight import check_site
-from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files import Edit
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.survey import Survey
 from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_settings
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.helm import Release, description_of
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.hosts import Host
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import ClusterSnapshot
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT, SIMULATOR, Sources, chart_file
+from tests.support.hosts import HOST
 from tests.support.objects import node
 
 DEFAULTS = chart_file("values.yaml")
 SOURCES = Sources("0.1.0", {PRODUCT: "image", SIMULATOR: "simulator"}, "chart")
-EDIT = Edit("/etc/containerd/config.toml", "ab" * 32, "[added]\n")
-HOST = Host("boot-n1", "n1", "/usr/bin/nvidia-container-runtime", containerd_service="containerd.service", edit=EDIT)
 CLUSTER = ClusterSnapshot("v1.31.2-eks-7f9249a", frozenset(), {"n1": node("n1")}, {}, None, None, None, [], [])
 RELEASE = Release("hami-gpu", "deployed", description_of("chart"), {}, DEFAULTS, [])
 REGISTRY = {"hami_image_registry": "registry.example.com/team"}

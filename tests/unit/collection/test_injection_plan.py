@@ -13,7 +13,8 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.checks.injection import c
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.injection import ToolkitEdit, plan_injection
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.hosts import Toolkit
-from tests.unit.collection.test_plan import EDIT, HOST, SOURCES, plugin_values, survey
+from tests.support.hosts import EDIT, HOST
+from tests.support.site import SOURCES, plugin_values, survey
 
 PATH = "/etc/nvidia-container-runtime/config.toml"
 USUAL = Toolkit(PATH, {ACCEPTS_VARIABLE: True, ACCEPTS_MOUNTS: False}, "/opt/nvidia-ctk", has_cdi=True)

@@ -9,8 +9,9 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_sit
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.values import image_reference, image_values
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT
+from tests.support.hosts import EDIT, HOST
 from tests.support.objects import node
-from tests.support.site import EDIT, HOST, LABELLED, REGISTRY, RELEASE, SOURCES, findings, plugin_values, survey
+from tests.support.site import LABELLED, REGISTRY, RELEASE, SOURCES, findings, plugin_values, survey
 
 
 def annotated(**annotations):

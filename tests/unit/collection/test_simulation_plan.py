@@ -6,8 +6,9 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files imp
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT, SIMULATOR
+from tests.support.hosts import HOST
 from tests.support.objects import node
-from tests.support.site import HOST, LABELLED, REGISTRY, RELEASE, SOURCES, findings, survey
+from tests.support.site import LABELLED, REGISTRY, RELEASE, SOURCES, findings, survey
 
 SIMULATE = {"hami_simulate": True}
 BY_KUBECONFIG = SIMULATE | REGISTRY
