@@ -32,32 +32,35 @@ def edited(content: bytes, lines: Sequence[Mapping[str, Any]], addition: str) ->
     return b"\n".join(parts) + addition.encode()
 
 
-def apply_edit(containerd: Containerd, edit: Mapping[str, Any], move: Callable[[str, str], None]) -> None:
-    """Changes the file if it still has the edit's digest (empty for an absent file), then restarts containerd."""
-    path, goal = Path(edit["path"]), GOALS[edit["goal"]]
-    before = path.read_bytes() if path.exists() else None
-    if ("" if before is None else hashlib.sha256(before).hexdigest()) != edit["sha256"]:
-        raise NodeError(f"{path} changed after it was read, so it was left alone; run the playbook again")
-    writes = bool(edit["addition"] or edit["lines"])
-    if writes:
+def apply_change(containerd: Containerd, change: Mapping[str, Any], move: Callable[[str, str], None]) -> None:
+    """Changes each file if it still has the edit's digest (empty for an absent file), then restarts containerd."""
+    goals, originals = [GOALS[goal] for goal in change["goals"]], {}
+    for edit in change["edits"]:
+        path = Path(edit["path"])
+        originals[path] = before = path.read_bytes() if path.exists() else None
+        if ("" if before is None else hashlib.sha256(before).hexdigest()) != edit["sha256"]:
+            raise NodeError(f"{path} changed after it was read, so it was left alone; run the playbook again")
         if before is not None:
             BACKUPS.mkdir(mode=0o700, parents=True, exist_ok=True)
             backup_path(str(path), edit["sha256"]).write_bytes(before)
+    for edit, (path, before) in zip(change["edits"], originals.items()):
         _replace(path, edited(before or b"", edit["lines"], edit["addition"]), move)
     restarted = False
     try:
-        if not goal.is_configured(containerd.dump()):
-            raise NodeError(f"containerd would not load {goal.name} from {path}")
+        dump = containerd.dump()
+        if unmet := [goal.name for goal in goals if not goal.is_configured(dump)]:
+            raise NodeError(f"containerd would not load {unmet[0]}")
         restarted = True
         _restart(containerd)
-        if not goal.is_running(containerd):
-            raise NodeError(f"containerd restarted without {goal.name}")
+        if unmet := [goal.name for goal in goals if not goal.is_running(containerd)]:
+            raise NodeError(f"containerd restarted without {unmet[0]}")
     except (NodeError, OSError) as error:
-        if writes:
+        for path, before in originals.items():
             _replace(path, before, move)
-            if restarted:
-                _restart(containerd)
-        raise NodeError(f"{error}. {path} is as it was; see `journalctl -u {containerd.service}`") from error
+        if originals and restarted:
+            _restart(containerd)
+        kept = "".join(f"{path} is as it was; " for path in originals)
+        raise NodeError(f"{error}. {kept}see `journalctl -u {containerd.service}`") from error
 
 
 def _replace(path: Path, content: bytes | None, move: Callable[[str, str], None]) -> None:

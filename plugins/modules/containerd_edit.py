@@ -5,7 +5,7 @@ from __future__ import annotations
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.containerd import find_containerd
-from ..module_utils.editing import apply_edit
+from ..module_utils.editing import apply_change
 from ..module_utils.processes import NodeError
 
 DOCUMENTATION = """
@@ -32,12 +32,14 @@ def main() -> None:
     edit = module.params["edit"]
     if not module.check_mode:
         try:
-            apply_edit(find_containerd(), edit, module.atomic_move)
+            apply_change(find_containerd(), edit, module.atomic_move)
         except (NodeError, OSError) as error:
             module.fail_json(msg=str(error))
     # Only what changes: the rest of the file can hold registry credentials.
-    before, after = ("".join(f"{line[side]}\n" for line in edit["lines"]) for side in ("before", "after"))
-    diff = {"before": before, "after": after + edit["addition"], "after_header": f"part of {edit['path']}"}
+    diff = []
+    for one in edit["edits"]:
+        before, after = ("".join(f"{line[side]}\n" for line in one["lines"]) for side in ("before", "after"))
+        diff.append({"before": before, "after": after + one["addition"], "after_header": f"part of {one['path']}"})
     module.exit_json(changed=True, diff=diff)
 
 

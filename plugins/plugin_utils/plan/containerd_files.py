@@ -10,7 +10,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import PurePosixPath
 from typing import Any
@@ -34,6 +34,20 @@ class Edit:
     addition: str
     lines: Sequence[Mapping[str, Any]] = ()
     goal: str = HANDLER
+
+
+def combined(edits: Sequence[Edit]) -> list[Edit]:
+    """One edit a file. Each goal has lines and tables of its own, but a new file has one heading."""
+    by_path: dict[str, Edit] = {}
+    for edit in edits:
+        if earlier := by_path.get(edit.path):
+            addition = edit.addition if edit.sha256 else edit.addition.partition("\n")[2]
+            by_path[edit.path] = replace(
+                earlier, addition=earlier.addition + addition, lines=[*earlier.lines, *edit.lines]
+            )
+        elif edit.addition or edit.lines:
+            by_path[edit.path] = edit
+    return list(by_path.values())
 
 
 def digest_of(files: Mapping[str, bytes], path: str) -> str:

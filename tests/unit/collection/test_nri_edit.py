@@ -103,6 +103,8 @@ def test_the_file_is_put_back_when_nri_does_not_start(tmp_path, monkeypatch):
     containerd = SimpleNamespace(dump=path.read_text, service="containerd.service")
     edit = plan_switch({str(path): before.encode()}, str(path), "1.7.24", NRI_ON)
     with pytest.raises(NodeError, match=r"restarted without NRI.*is as it was"):
-        editing.apply_edit(containerd, vars(edit), lambda new, target: Path(new).replace(target))
+        editing.apply_change(
+            containerd, {"goals": ["nri"], "edits": [vars(edit)]}, lambda new, target: Path(new).replace(target)
+        )
     assert (seen_at_restart, path.read_text()) == (["false", "true"], before)
     assert editing.backup_path(str(path), hashlib.sha256(before.encode()).hexdigest()).read_text() == before
