@@ -15,8 +15,20 @@ prometheus:
   labels: {}
 
 platform:
-  # Take the webhook's certificate from OpenShift's service CA.
+  # An SCC for the agent, the project's own UID for the scheduler, and a certificate from the service CA.
   openshift: false
+
+openshift:
+  securityContextConstraints:
+    # false grants the agent an SCC of this name that exists already.
+    create: true
+    name: hami-device-plugin
+
+selinux:
+  # Label devicePlugin.libPath so that confined containers can use the shim.
+  enabled: false
+  type: container_file_t
+  level: s0
 
 global:
   # Names of Secrets in the release's namespace.
@@ -92,6 +104,17 @@ devicePlugin:
     gpu: "on"
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+  updateStrategy:
+    # With OnDelete, a node gets the new agent when its pod is deleted.
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 1}
+  gpuOperatorToolkitReady:
+    # Start the agent only once the GPU Operator has written toolkit-ready in this directory of the node.
+    enabled: false
+    hostPath: /run/nvidia/validations
+  # For the metrics, which name every tenant. NodePort shows them to all who can reach a node.
+  service:
+    type: ClusterIP
   pluginPath: /var/lib/kubelet/device-plugins
   podResourcesPath: /var/lib/kubelet/pod-resources
   libPath: /usr/local/vgpu

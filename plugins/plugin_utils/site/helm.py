@@ -57,7 +57,7 @@ def check_values(values: Object, simulates: bool) -> None:
     image = {"image": {"repository": "derived"}}
     derived = {
         "scheduler": {"extender": image},
-        "devicePlugin": {**image, "runtimeClassName": "" if simulates else "derived"},
+        "devicePlugin": image,
         "mockDevicePlugin": {**image, "enabled": simulates},
     }
     try:

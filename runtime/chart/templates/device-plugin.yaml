@@ -1,5 +1,7 @@
 {{- $plugin := include "hami.agentValues" . | fromJson }}
 {{- $labels := include "hami.labels" (list $ "hami-device-plugin") }}
+{{- $gate := $plugin.gpuOperatorToolkitReady }}
+{{- $privileged := dict "privileged" true "runAsUser" 0 "runAsGroup" 0 | toJson }}
 {{- if not $plugin.nodeConfiguration.externalConfigName }}
 apiVersion: v1
 kind: ConfigMap
@@ -14,6 +16,11 @@ metadata: {{- include "hami.metadata" (list $ "hami-device-plugin") | nindent 2 
 spec:
   selector:
     matchLabels: {{- $labels | nindent 6 }}
+  updateStrategy:
+    type: {{ $plugin.updateStrategy.type }}
+    {{- if eq $plugin.updateStrategy.type "RollingUpdate" }}
+    rollingUpdate: {{ toJson $plugin.updateStrategy.rollingUpdate }}
+    {{- end }}
   template:
     metadata:
       labels: {{- $labels | nindent 8 }}
@@ -27,6 +34,36 @@ spec:
       {{- include "hami.pullSecrets" . | nindent 6 }}
       nodeSelector: {{ include "hami.selector" $plugin.nvidiaNodeSelector }}
       tolerations: {{ toJson $plugin.tolerations }}
+      {{- if or .Values.selinux.enabled $gate.enabled }}
+      initContainers:
+        {{- if .Values.selinux.enabled }}
+        - name: selinux-relabel
+          {{- include "hami.image" $plugin.image | nindent 10 }}
+          {{- /* A whole context, which chcon also takes on a node without SELinux. New files inherit the type. */}}
+          command: [chcon, --recursive, "system_u:object_r:{{ .Values.selinux.type }}:{{ .Values.selinux.level }}", /shared]
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources: {{ toJson $plugin.resources }}
+          securityContext: {{ $privileged }}
+          volumeMounts:
+            - {name: lib, mountPath: /shared}
+        {{- end }}
+        {{- if $gate.enabled }}
+        - name: toolkit-validation
+          {{- include "hami.image" $plugin.image | nindent 10 }}
+          command:
+            - sh
+            - -c
+            - trap 'exit 1' TERM; test -f /validations/toolkit-ready || echo "$1"; until test -f /validations/toolkit-ready; do sleep 1; done
+            - toolkit-validation
+            - >-
+              waiting for the GPU Operator to write {{ $gate.hostPath }}/toolkit-ready on this node;
+              see its toolkit and validator pods, or turn devicePlugin.gpuOperatorToolkitReady off if it runs none
+          resources: {{ toJson $plugin.resources }}
+          securityContext: {{ $privileged }}
+          volumeMounts:
+            - {name: validations, mountPath: /validations, readOnly: true, mountPropagation: HostToContainer}
+        {{- end }}
+      {{- end }}
       containers:
         - name: device-plugin
           {{- include "hami.image" $plugin.image | nindent 10 }}
@@ -35,7 +72,7 @@ spec:
             - -m
             - hami.agent
             - --node=$(NODE_NAME)
-            {{- $values := omit $plugin "image" "resources" "tolerations" "nvidiaNodeSelector" "nodeConfiguration" "extraEnvs" }}
+            {{- $values := omit $plugin "image" "resources" "tolerations" "nvidiaNodeSelector" "nodeConfiguration" "extraEnvs" "updateStrategy" "service" "gpuOperatorToolkitReady" }}
             - {{ print "--values=" (toJson $values) | quote }}
             - {{ include "hami.vocabulary" . }}
             - --core-policy={{ .Values.devices.nvidia.gpuCorePolicy }}
@@ -58,7 +95,7 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 5
           resources: {{ toJson $plugin.resources }}
-          securityContext: {privileged: true, runAsUser: 0, runAsGroup: 0}
+          securityContext: {{ $privileged }}
           volumeMounts:
             # Above the driver's root, so that a driver mounted later appears too.
             - {name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer}
@@ -75,6 +112,10 @@ spec:
         {{- if hasPrefix "cdi" $plugin.deviceListStrategy }}
         - name: cdi
           hostPath: {path: /var/run/cdi, type: DirectoryOrCreate}
+        {{- end }}
+        {{- if $gate.enabled }}
+        - name: validations
+          hostPath: {path: {{ quote $gate.hostPath }}, type: DirectoryOrCreate}
         {{- end }}
         - name: host
           hostPath: {path: /, type: Directory}

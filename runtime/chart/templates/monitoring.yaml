@@ -2,9 +2,15 @@ apiVersion: v1
 kind: Service
 metadata: {{- include "hami.metadata" (list $ "hami-device-plugin" "hami-device-plugin-monitor") | nindent 2 }}
 spec:
+  type: {{ .Values.devicePlugin.service.type }}
   selector: {{- include "hami.labels" (list $ "hami-device-plugin") | nindent 4 }}
   ports:
-    - {name: monitorport, port: 31992, targetPort: monitorport}
+    - name: monitorport
+      port: 31992
+      targetPort: monitorport
+      {{- if eq .Values.devicePlugin.service.type "NodePort" }}
+      nodePort: 31992
+      {{- end }}
 {{- if .Values.prometheus.enabled }}
 {{- range $component, $port := dict "hami-scheduler" "monitor" "hami-device-plugin" "monitorport" }}
 ---

@@ -36,7 +36,10 @@ spec:
             matchLabels: {{- $labels | nindent 14 }}
       securityContext:
         runAsNonRoot: true
+        {{- /* OpenShift gives each project a UID of its own, and refuses any other. */}}
+        {{- if not .Values.platform.openshift }}
         runAsUser: 65532
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: vgpu-scheduler-extender

@@ -16,6 +16,9 @@ spec:
     metadata:
       labels: {{- $labels | nindent 8 }}
     spec:
+      {{- if .Values.platform.openshift }}
+      serviceAccountName: hami-device-plugin
+      {{- end }}
       automountServiceAccountToken: false
       priorityClassName: system-node-critical
       {{- include "hami.pullSecrets" . | nindent 6 }}
