@@ -1,0 +1,161 @@
+"""What would still fit in a cluster, asked of the scheduler's own code.
+
+Cards are judged by `runtime.hami.placement`. Of kube-scheduler's part, node selectors, node affinity, taints, cordons
+and the nodes' allocatable amounts count. Rules between pods, volumes, quotas and preemption do not.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...runtime.hami.model.nodes import read_node
+from ...runtime.hami.model.objects import Object
+from ...runtime.hami.model.pods import Pod, read_pod
+from ...runtime.hami.model.preferences import split_list
+from ...runtime.hami.model.quantity import parse_quantity
+from ...runtime.hami.model.requests import containers_of, resources_of, runs_alone
+from ...runtime.hami.model.vocabulary import MIG_PREFIX, read_vocabulary
+from ...runtime.hami.placement.usage import MEMORY
+from .errors import SiteError
+from .node_rules import admits, why_closed
+from .plan.merging import merged, without_nulls
+from .site.sources import chart_file
+from .text import counted
+
+
+@dataclass(frozen=True)
+class Fill:
+    """What copies of one pod would make of a node."""
+
+    pods: int
+    left_mib: int  # Still free on its cards once no further copy fits.
+
+
+@dataclass(frozen=True)
+class Move:
+    pod: Pod
+    to: str  # Empty when it fits nowhere.
+    why_not: str = ""
+
+
+class Room:
+    def __init__(self, nodes: Iterable[Object], pods: Iterable[Object], values: Mapping[str, Any]) -> None:
+        """`pods` are those of every namespace. `values` are the release's, and may leave out the chart's defaults."""
+        try:  # Here, so that only the playbooks which ask pay for loading numpy.
+            from ...runtime.hami.placement.ledger import Ledger
+            from ...runtime.hami.placement.placer import Placer
+        except ImportError as error:
+            raise SiteError(f"{error} in the Python that runs Ansible. Run `pip install numpy` there.") from error
+        values = merged(chart_file("values.yaml"), without_nulls(values))
+        policies = values["scheduler"]["defaultSchedulerPolicy"]
+        self.words = read_vocabulary(values)
+        self.ledger = Ledger()
+        self._placer = Placer(self.ledger, policies["nodeSchedulerPolicy"], split_list(policies["gpuSchedulerPolicy"]))
+        self._nodes = {node["metadata"]["name"]: node for node in nodes}
+        self._specs: dict[str, Object] = {}
+        self._asked: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._admitting: dict[str, list[str]] = {}
+        for node in self._nodes.values():
+            self.ledger.set_node(read_node(node, self.words))
+        for item in pods:
+            pod = read_pod(item, self.words)
+            if pod.node and not pod.finished:
+                self._specs[pod.uid] = item["spec"]
+                self._asked[pod.node].update(self._needs(item["spec"]))
+                self.ledger.hold(pod, pod.node, pod.grant or pod.inherited)
+
+    def fill(self, item: Object) -> dict[str, Fill]:
+        """How many copies of a pod would fit on each node with cards of ours that admits it."""
+        from ...runtime.hami.placement.fit import _taken
+
+        pod, table = read_pod(item, self.words), self.ledger.table
+        if pod.problem or not pod.requests:
+            raise SiteError(pod.problem or f"it asks for no GPU; add {self.words.count} or {self.words.memory}")
+        names = [name for name in self._open_to(item["spec"]) if table.nodes[table.row_of(name)].cards]
+        needs = self._needs(item["spec"])
+        most = [self._copies(name, needs) for name in names]
+        rows, fitter = table.rows_of(names), self._placer.fitter(pod)
+        used, copies = table.used.take(rows, axis=1), rows * 0
+        # Each round puts one copy on every node that still takes one.
+        active = (copies < most).nonzero()[0]
+        while len(active) and (fit := fitter.on(rows[active], used[:, active], choose_all=True)).fits.any():
+            active = active[fit.fits]
+            for (step, _), places in zip(fit.steps, fit.chosen, strict=True):
+                if not pod.containers[step.request.container]:
+                    used[:, active] += _taken(step, places)[:, fit.fits]
+            copies[active] += 1
+            active = active[(copies < most)[active]]
+        left = (table.capacity[MEMORY, rows] - used[MEMORY]).clip(0).sum(axis=1)
+        return dict(zip(names, map(Fill, copies.tolist(), left.tolist()), strict=True))
+
+    def after_draining(self, drained: Collection[str], pods: Iterable[Object] | None = None) -> list[Move]:
+        """Where the GPU pods of these nodes would go, or else those in `pods`. Each takes room from the next."""
+        if pods is None:
+            leaving = [one.pod for name in drained for one in self.ledger.tenants_on(name) if self._has_gpu(one.pod)]
+        else:
+            tenants = (self.ledger.tenants.get(item["metadata"]["uid"]) for item in pods)
+            leaving = [tenant.pod for tenant in tenants if tenant]
+        before = [self.ledger.tenants[pod.uid] for pod in leaving if not pod.terminating]
+        # kube-scheduler takes higher priorities first. Among equals, large before small finds room if there is any.
+        before.sort(key=lambda tenant: (-tenant.pod.priority, -tenant.total.memory_mib, str(tenant.pod)))
+        moves = [self._move(tenant.pod, frozenset(drained)) for tenant in before]
+        for tenant, move in zip(before, moves, strict=True):
+            if move.to:
+                self._asked[move.to].subtract(self._needs(self._specs[tenant.pod.uid]))
+                self.ledger.hold(tenant.pod, tenant.node, tenant.grant)
+        return moves
+
+    def _move(self, pod: Pod, drained: frozenset[str]) -> Move:
+        from ...runtime.hami.placement.explain import reasons_by_node
+
+        spec, needs = self._specs[pod.uid], self._needs(self._specs[pod.uid])
+        admitting = [name for name in self._open_to(spec) if name not in drained]
+        if pod.problem or not admitting:
+            return Move(pod, "", pod.problem or "no other open node suits its node selector, affinity and tolerations")
+        lacking = {name: self._lacks(name, needs) for name in admitting}
+        names = [name for name in admitting if not lacking[name]]
+        ranking = self._placer.rank(pod, self.ledger.table.rows_of(names))
+        if not len(ranking.fitting):
+            reasons = Counter([*filter(None, lacking.values()), *reasons_by_node(ranking.fit)])
+            return Move(pod, "", "; ".join(f"{counted(n, 'node')}: {why}" for why, n in reasons.most_common(3)))
+        best = names[ranking.best()]
+        self.ledger.hold(pod, best, self._placer.grant(pod, best))
+        self._asked[best].update(needs)
+        return Move(pod, best)
+
+    def _has_gpu(self, pod: Pod) -> bool:
+        return bool(pod.requests) or any(name.startswith(MIG_PREFIX) for name in self._needs(self._specs[pod.uid]))
+
+    def _open_to(self, spec: Object) -> list[str]:
+        key = json.dumps([spec.get(rule) for rule in ("nodeSelector", "affinity", "tolerations")], sort_keys=True)
+        if key not in self._admitting:
+            nodes = self._nodes.items()
+            self._admitting[key] = [name for name, node in nodes if not why_closed(node) and admits(node, spec)]
+        return self._admitting[key]
+
+    def _needs(self, spec: Object) -> Counter[str]:
+        """What kube-scheduler counts, in thousandths. It leaves the size of a slice to the extender."""
+        lasting, peak = Counter({"pods": 1000}), Counter[str]()
+        ignored = self.words.largest.keys() - {self.words.count}
+        for group, _, container in containers_of(spec):
+            amounts = resources_of(container) | ((container.get("resources") or {}).get("requests") or {})
+            held = lasting + Counter({name: _milli(text) for name, text in amounts.items() if name not in ignored})
+            peak |= held
+            if not runs_alone(group, container):
+                lasting = held
+        return peak
+
+    def _free(self, name: str, resource: str) -> int:
+        return _milli(self._nodes[name]["status"].get("allocatable", {}).get(resource, 0)) - self._asked[name][resource]
+
+    def _copies(self, name: str, needs: Counter[str]) -> int:
+        return min(self._free(name, resource) // amount for resource, amount in needs.items())
+
+    def _lacks(self, name: str, needs: Counter[str]) -> str:
+        return next((f"too little {one}" for one, amount in needs.items() if self._free(name, one) < amount), "")
+
+
+def _milli(quantity: str | int) -> int:
+    return int(parse_quantity(quantity) * 1000)
