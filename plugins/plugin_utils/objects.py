@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...runtime.hami.model.objects import Object, condition_of
+from ...runtime.hami.model.requests import containers_of, resources_of
+from ...runtime.hami.model.vocabulary import MIG_PREFIX, STANDARD
 
 
 def labels_of(item: Object) -> Mapping[str, str]:
@@ -19,6 +21,19 @@ def is_selected(item: Object, selector: Mapping[str, str]) -> bool:
 
 def pods_of(component: str, pods: Iterable[Object]) -> list[Object]:
     return [pod for pod in pods if labels_of(pod).get("app.kubernetes.io/component") == component]
+
+
+def name_of(item: Object) -> str:
+    return "/".join(filter(None, (item["metadata"].get("namespace"), item["metadata"]["name"])))
+
+
+def holds_gpus(pod: Object, resource: str = STANDARD.count) -> bool:
+    """From us or from any other NVIDIA device plugin, whose names include those of MIG and of time-sliced cards."""
+    return any(
+        (name == resource or name.startswith((STANDARD.count, MIG_PREFIX))) and str(amount) != "0"
+        for _, _, container in containers_of(pod["spec"])
+        for name, amount in resources_of(container).items()
+    )
 
 
 def waiting_reasons(pod: Object) -> dict[str, str]:

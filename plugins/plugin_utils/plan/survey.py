@@ -9,7 +9,8 @@ from ....runtime.hami.model.nodes import read_node
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ...module_utils.goals import HANDLER
-from ..objects import is_ready, is_selected, labels_of, repelling_taints
+from ..gpu_operator.policy import Operator, read_operator
+from ..objects import holds_gpus, is_ready, is_selected, labels_of, name_of, repelling_taints
 from ..settings import Settings
 from ..site.hosts import Host, Toolkit
 from ..site.snapshot import ClusterSnapshot
@@ -38,6 +39,39 @@ class Survey:
     cluster: ClusterSnapshot
     hosts: Mapping[str, Host]  # The gpu_nodes group, by inventory name.
     chart_defaults: Values
+    drains: bool = False  # Each node is emptied before it is changed.
+
+    @property
+    def is_openshift(self) -> bool:
+        return "security.openshift.io" in self.cluster.api_groups
+
+    @cached_property
+    def operator(self) -> Operator | None:
+        if self.simulates or not self.cluster.policy:
+            return None
+        return read_operator(self.cluster.policy, has_cdi_class="nvidia-cdi" in self.cluster.runtime_classes)
+
+    @property
+    def operator_owns_driver(self) -> bool:
+        return bool(self.operator and self.operator.owns_driver)
+
+    def runtime_owner(self, _host: str = "") -> str:
+        """Who configures the nodes' container runtime, if not we."""
+        if self.operator and self.operator.owns_toolkit:
+            return "the GPU Operator"
+        return "MachineConfig" if self.is_openshift else ""
+
+    @cached_property
+    def gpu_pods(self) -> Mapping[str, list[Object]]:
+        """By node."""
+        pods: dict[str, list[Object]] = {}
+        for pod in self.cluster.workloads:
+            if holds_gpus(pod, self.words.count):
+                pods.setdefault(pod["spec"].get("nodeName", ""), []).append(pod)
+        return pods
+
+    def gpu_pods_on(self, node: str) -> list[str]:
+        return [name_of(pod) for pod in self.gpu_pods.get(node, ())]
 
     @cached_property
     def plugin_values(self) -> dict[str, Any]:

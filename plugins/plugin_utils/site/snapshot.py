@@ -1,8 +1,12 @@
 """One read of the cluster."""
 
+from collections import UserList
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ....runtime.hami.model.objects import Object
+from ..gpu_operator.policy import POLICIES, active_policy
 from .cluster import Cluster
 from .helm import CHART_NAME, Release, read_release
 from .record import read_record
@@ -22,11 +26,25 @@ class ClusterSnapshot:
     webhook: Object | None
     release: Release | None
     missing_objects: list[str]
-    pods: list[Object]
+    pods: list[Object]  # Our own.
+    policy: Object | None = None  # The GPU Operator's.
+    record: Sequence[Object] = ()
+    workloads: Sequence[Object] = ()  # Every pod that has not finished.
+
+
+class _ReadOnFirstUse(UserList[Object]):
+    """For the one large read, which most plans do not need."""
+
+    def __init__(self, read: Callable[[], list[Object]]) -> None:
+        self._read = read
+
+    @cached_property
+    def data(self) -> list[Object]:  # type: ignore[override]
+        return self._read()
 
 
 def take_snapshot(cluster: Cluster, namespace: str) -> ClusterSnapshot:
-    read_record(cluster, namespace)  # An unreadable record must stop the run before any change.
+    record, _ = read_record(cluster, namespace)
     release = read_release(cluster, namespace)
     objects = release.objects if release and release.chart == CHART_NAME else []
     return ClusterSnapshot(
@@ -41,7 +59,18 @@ def take_snapshot(cluster: Cluster, namespace: str) -> ClusterSnapshot:
             f"{item['kind']} {item['metadata']['name']}" for item in objects if not cluster.get(cluster.path_of(item))
         ],
         pods=our_pods(cluster, namespace),
+        policy=read_policy(cluster),
+        record=record,
+        workloads=_ReadOnFirstUse(lambda: unfinished_pods(cluster)),
     )
+
+
+def read_policy(cluster: Cluster) -> Object | None:
+    return active_policy((cluster.get(POLICIES) or {}).get("items", []))
+
+
+def unfinished_pods(cluster: Cluster) -> list[Object]:
+    return cluster.items("/api/v1/pods", field_selector="status.phase!=Succeeded,status.phase!=Failed")
 
 
 def our_pods(cluster: Cluster, namespace: str) -> list[Object]:
