@@ -1,0 +1,96 @@
+"""An API server in memory behind the controller's Cluster, and a clock that only sleeping moves."""
+
+import json
+import time
+from copy import deepcopy
+
+from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal, Cluster
+
+START = 1_800_000_000
+
+
+class Clock:
+    def __init__(self, monkeypatch):
+        self.now, self.watchers = START, []
+        monkeypatch.setattr(time, "sleep", self.sleep)
+        monkeypatch.setattr(time, "time", lambda: self.now)
+        monkeypatch.setattr(time, "monotonic", lambda: self.now)
+
+    def sleep(self, seconds):
+        """Meanwhile the rest of the world acts."""
+        self.now += seconds
+        for watcher in self.watchers:
+            watcher()
+
+
+def merge(target, patch):
+    for key, value in patch.items():
+        if value is None:
+            target.pop(key, None)
+        elif isinstance(value, dict):
+            merge(target.setdefault(key, {}), value)
+        else:
+            target[key] = value
+
+
+class FakeCluster(Cluster):
+    """Objects are kept by their paths."""
+
+    def __init__(self):
+        super().__init__(None, "fake", "v1.34.3")
+        self.objects, self.writes = {}, []
+
+    def put(self, collection, item):
+        self.objects[f"{collection}/{item['metadata']['name']}"] = item
+        item["metadata"].setdefault("uid", f"uid-{len(self.writes)}")
+        item["metadata"].setdefault("resourceVersion", "0")
+        return item
+
+    def request(self, method, path, body=None, **options):
+        if method != "GET" and not options.get("dry_run"):
+            self.writes.append((method, path))
+        return json.dumps(getattr(self, f"on_{method.lower()}")(path, deepcopy(body), options)).encode()
+
+    def items(self, path, **selectors):
+        found = [item for at, item in self.objects.items() if path in _collections_of(at)]
+        return deepcopy([item for item in found if _is_selected(item, **selectors)])
+
+    def on_get(self, path, body, options):
+        if path not in self.objects:
+            raise ApiRefusal(404, f"no {path}")
+        return self.objects[path]
+
+    def on_post(self, path, body, options):
+        if f"{path}/{body['metadata']['name']}" in self.objects:
+            raise ApiRefusal(409, "already exists")
+        return self.put(path, body)
+
+    def on_patch(self, path, body, options):
+        item = self.on_get(path, None, options)
+        version = item["metadata"]["resourceVersion"]
+        if body.get("metadata", {}).get("resourceVersion", version) != version:
+            raise ApiRefusal(409, "modified")
+        merge(item, body)
+        item["metadata"]["resourceVersion"] = str(int(version) + 1)
+        return item
+
+    def on_delete(self, path, body, options):
+        self.on_get(path, None, options)
+        return self.objects.pop(path)
+
+
+def _collections_of(path):
+    collection = path.rpartition("/")[0]
+    group, _, rest = collection.partition("/namespaces/")
+    return collection, f"{group}/{rest.partition('/')[2]}"
+
+
+def _is_selected(item, label_selector="", field_selector=""):
+    labels = item["metadata"].get("labels", {})
+    fields = {"spec.nodeName": item.get("spec", {}).get("nodeName")}
+    for values, selector in ((labels, label_selector), (fields, field_selector)):
+        for term in filter(None, selector.split(",")):
+            key, _, value = term.partition("=")
+            if values.get(key) != value:
+                return False
+    return True
