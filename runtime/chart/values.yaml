@@ -107,7 +107,8 @@ devicePlugin:
   updateStrategy:
     # With OnDelete, a node gets the new agent when its pod is deleted.
     type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 1}
+    # One node at a time, unless this has maxUnavailable.
+    rollingUpdate: {}
   gpuOperatorToolkitReady:
     # Start the agent only once the GPU Operator has written toolkit-ready in this directory of the node.
     enabled: false

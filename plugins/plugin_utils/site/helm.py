@@ -28,16 +28,28 @@ class Release:
     values: dict[str, Any]
     defaults: dict[str, Any]
     objects: list[Object]
+    revision: int = 0
+    app_version: str = ""
 
 
 def read_release(cluster: Cluster, namespace: str) -> Release | None:
     """From Helm's own Secret: one read gives what would take three runs of Helm."""
-    selector = f"owner=helm,name={RELEASE},status!=superseded"
-    secrets = cluster.items(f"/api/v1/namespaces/{namespace}/secrets", label_selector=selector)
-    if not secrets:
-        return None
-    newest = max(secrets, key=lambda secret: int(secret["metadata"]["labels"]["version"]))
-    stored = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(newest["data"]["release"]))))
+    secrets = _secrets(cluster, namespace, f"name={RELEASE},status!=superseded")
+    return _decode(secrets[-1]) if secrets else None
+
+
+def read_history(cluster: Cluster, namespace: str, name: str = RELEASE) -> list[Release]:
+    """Oldest first."""
+    return [_decode(secret) for secret in _secrets(cluster, namespace, f"name={name}")]
+
+
+def _secrets(cluster: Cluster, namespace: str, selector: str) -> list[Object]:
+    secrets = cluster.items(f"/api/v1/namespaces/{namespace}/secrets", label_selector=f"owner=helm,{selector}")
+    return sorted(secrets, key=lambda secret: int(secret["metadata"]["labels"]["version"]))
+
+
+def _decode(secret: Object) -> Release:
+    stored = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(secret["data"]["release"]))))
     return Release(
         chart=stored["chart"]["metadata"]["name"],
         status=stored["info"]["status"],
@@ -45,6 +57,8 @@ def read_release(cluster: Cluster, namespace: str) -> Release | None:
         values=stored.get("config") or {},
         defaults=stored["chart"].get("values") or {},
         objects=[item for item in yaml.load_all(stored.get("manifest", ""), yaml.CSafeLoader) if item],
+        revision=stored["version"],
+        app_version=stored["chart"]["metadata"].get("appVersion", ""),
     )
 
 
@@ -69,13 +83,18 @@ def check_values(values: Object, simulates: bool) -> None:
 
 
 def install(settings: Settings, values: Object, chart_digest: str) -> None:
-    options = {
-        "namespace": settings.namespace,
-        "kubeconfig": settings.kubeconfig,
-        "kube-context": settings.context,
-        "description": description_of(chart_digest),
-    }
-    _helm("upgrade", values, "--install", *(f"--{name}={value}" for name, value in options.items() if value))
+    description = f"--description={description_of(chart_digest)}"
+    _helm("upgrade", values, "--install", description, *_target(settings, settings.namespace))
+
+
+def manage(settings: Settings, verb: str, *arguments: str, namespace: str = "") -> str:
+    """Runs Helm against the site's cluster."""
+    return run("helm", verb, *arguments, *_target(settings, namespace or settings.namespace))
+
+
+def _target(settings: Settings, namespace: str) -> list[str]:
+    options = {"namespace": namespace, "kubeconfig": settings.kubeconfig, "kube-context": settings.context}
+    return [f"--{name}={value}" for name, value in options.items() if value]
 
 
 def _helm(verb: str, values: Object, *options: str) -> None:

@@ -16,11 +16,12 @@ metadata: {{- include "hami.metadata" (list $ "hami-device-plugin") | nindent 2 
 spec:
   selector:
     matchLabels: {{- $labels | nindent 6 }}
-  updateStrategy:
-    type: {{ $plugin.updateStrategy.type }}
-    {{- if eq $plugin.updateStrategy.type "RollingUpdate" }}
-    rollingUpdate: {{ toJson $plugin.updateStrategy.rollingUpdate }}
-    {{- end }}
+  {{- /* Helm resets whatever is named here, and an upgrade's canary sets OnDelete on the live object. */}}
+  {{- if eq $plugin.updateStrategy.type "OnDelete" }}
+  updateStrategy: {type: OnDelete}
+  {{- else if $plugin.updateStrategy.rollingUpdate }}
+  updateStrategy: {rollingUpdate: {{ toJson $plugin.updateStrategy.rollingUpdate }}}
+  {{- end }}
   template:
     metadata:
       labels: {{- $labels | nindent 8 }}
@@ -33,6 +34,12 @@ spec:
       hostPID: true
       {{- include "hami.pullSecrets" . | nindent 6 }}
       nodeSelector: {{ include "hami.selector" $plugin.nvidiaNodeSelector }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              # A rollout sets this label to make the agent let go of the driver.
+              - matchExpressions: [{key: hami.io/agent-paused, operator: DoesNotExist}]
       tolerations: {{ toJson $plugin.tolerations }}
       {{- if or .Values.selinux.enabled $gate.enabled }}
       initContainers:
