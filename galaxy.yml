@@ -11,6 +11,7 @@ dependencies: {}
 build_ignore:
   - ".*"
   - "*.tar.gz"
+  - "*.tar"
   - "*/__pycache__"
   - Makefile
   - ansible.cfg

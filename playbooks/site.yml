@@ -21,7 +21,7 @@
   serial: [1, 25%]
   any_errors_fatal: true
   roles:
-    - hami.gpu.containerd
+    - hami.gpu.runtime
     - role: hami.gpu.toolkit
       vars: {__hami_stage: before_release}
     - hami.gpu.side_load

@@ -1,7 +1,6 @@
 """Creates the namespace and writes the planned changes into the site record."""
 
 from ..plugin_utils.action import ControllerAction, Result
-from ..plugin_utils.plan.site import POD_SECURITY_LABEL
 from ..plugin_utils.site.record import append_to_record
 
 
@@ -9,8 +8,7 @@ class ActionModule(ControllerAction):
     def act(self) -> Result:
         plan, namespace = self.arguments["plan"], self.settings.namespace
         if plan["record"] and not self.check_mode:
-            if plan["create_namespace"]:
-                metadata = {"name": namespace, "labels": {POD_SECURITY_LABEL: "privileged"}}
-                self.cluster.create("/api/v1/namespaces", {"metadata": metadata})
+            if plan["namespace"]:
+                self.cluster.create("/api/v1/namespaces", {"metadata": plan["namespace"]})
             append_to_record(self.cluster, namespace, plan["record"])
         return {"changed": bool(plan["record"])}

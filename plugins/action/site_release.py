@@ -2,15 +2,13 @@
 
 import json
 
-import yaml
-
-from ..plugin_utils.action import ControllerAction, Result
+from ..plugin_utils.action import ControllerAction, Result, diff_of
 from ..plugin_utils.site import helm
 
 
 class ActionModule(ControllerAction):
     def act(self) -> Result:
-        plan = json.loads(json.dumps(self.arguments["plan"]))  # Sheds Ansible's own types, which YAML cannot write.
+        plan = json.loads(json.dumps(self.arguments["plan"]))  # Sheds Ansible's own types.
         release, labels = plan["release"], plan["labels"]
         if not self.check_mode:
             for node, added in labels.items():
@@ -18,12 +16,7 @@ class ActionModule(ControllerAction):
             if release["reason"]:
                 helm.install(self.settings, release["values"], release["chart_digest"])
         diffs = [
-            _diff("node labels", {}, labels),
-            _diff("Helm values", release["installed_values"], release["values"]),
+            diff_of("node labels", {}, labels),
+            diff_of("Helm values", release["installed_values"], release["values"]),
         ]
         return {"changed": bool(labels or release["reason"]), "diff": diffs}
-
-
-def _diff(title: str, before: object, after: object) -> Result:
-    texts = {side: yaml.safe_dump(tree) if tree else "" for side, tree in (("before", before), ("after", after))}
-    return {"before_header": title, "after_header": title, **texts}

@@ -1,10 +1,12 @@
 """What the actions that run on the controller have in common."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import yaml
 from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
@@ -14,6 +16,13 @@ from .settings import Settings, ours, read_settings
 from .site.cluster import Cluster, connect
 
 Result = dict[str, Any]
+
+
+def diff_of(title: str, before: object, after: object) -> Result:
+    # Through JSON, which sheds Ansible's own types: YAML cannot write them.
+    trees = json.loads(json.dumps({"before": before, "after": after}))
+    texts = {side: yaml.safe_dump(tree) if tree else "" for side, tree in trees.items()}
+    return {"before_header": title, "after_header": title, **texts}
 
 
 class ControllerAction(ActionBase):  # type: ignore[misc]

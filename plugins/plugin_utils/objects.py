@@ -11,6 +11,11 @@ def labels_of(item: Object) -> Mapping[str, str]:
     return item["metadata"].get("labels") or {}
 
 
+def label_entry(node: str, key: str, previous: str | None, value: str) -> Object:
+    """For the site record."""
+    return {"kind": "label", "node": node, "key": key, "previous": previous, "value": value}
+
+
 def is_ready(item: Object) -> bool:
     return condition_of(item, "Ready").get("status") == "True"
 

@@ -27,6 +27,8 @@ class SurveyingAction(ControllerAction):
         for name in self.variables["groups"].get("gpu_nodes", ()):
             variables = self.variables["hostvars"][name]
             if "snapshot" not in variables.get("__hami_node", {}):
+                if self.drains:
+                    continue  # A rollout skips and names the hosts that are down.
                 raise SiteError(f"{name} was not looked at. Run the role hami.gpu.snapshot on all of gpu_nodes first.")
             hosts[name] = read_host(variables["__hami_node"]["snapshot"])
             own = {variable: variables[variable] for variable in ours(variables)}

@@ -46,13 +46,13 @@ def run_on_worker_1(tenant, name, memory=1000, **options):
     assert_sees_its_grant(tenant, name)
 
 
-@pytest.mark.parametrize("strategy", ["volume-mounts", "cdi-annotations"])
+@pytest.mark.parametrize("strategy", ["envvar", "volume-mounts", "cdi-annotations"])
 def test_a_pod_runs_on_both_containerd_versions(installed, strategy):
     assert site(deviceListStrategy=strategy).says("Smoke Job on worker-1, worker-2: Test PASSED")
 
 
 def test_cdi_survives_a_new_driver_and_a_reboot(tenant):
-    assert site(deviceListStrategy="cdi-cri").says("Smoke Job on worker-1, worker-2: Test PASSED")
+    assert site().says("Smoke Job on worker-1, worker-2: Test PASSED")
     try:
         lab.ssh("worker-1", f"{USUAL_CARDS} --driver-version 570.172.08")
         lab.eventually(lambda: "570.172.08" in lab.ssh("worker-1", f"cat {SPEC}"))

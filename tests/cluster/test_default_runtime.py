@@ -21,7 +21,7 @@ def test_a_default_nvidia_runtime_is_reported_while_a_pod_relies_on_it_and_then_
     tenant.kubectl("delete", "pod", "relies")
     lab.eventually(lambda: not lab.playbook("site", "--check").says("Exposed"))
     first, second = lab.playbook("site"), lab.playbook("site")
-    assert first.says("give containerd CDI and restart it on worker-1"), first.output
+    assert first.says("CDI and restart it on worker-1"), first.output
     assert first.says("Smoke Job on worker-1, worker-2: Test PASSED"), first.output
     assert (second.status, second.changes) == (0, 0), second.output
     assert not sees_cards("afterwards")

@@ -78,7 +78,7 @@ def test_check_mode_prints_the_plan(unchanged, variables, step):
         step,
         "restart it on worker-1, worker-2",
         '+ BinaryName = "/usr/bin/nvidia',
-        "+ runtimeClassName: nvidia",
+        "+ deviceListStrategy: cdi-cri",
     ):
         assert result.says(text), result.output
 

@@ -33,7 +33,9 @@ def pod(name, *containers, init=(), annotations=None, labels=None, grant=None, p
     }
 
 
-def node(name, *cards, allocatable=None, labels=None, annotations=None, taints=(), ready=True):
+def node(
+    name, *cards, allocatable=None, labels=None, annotations=None, taints=(), ready=True, runtime="containerd://1.7.24"
+):
     slots = sum(card.slots for card in cards) if allocatable is None else allocatable
     annotations = (annotations or {}) | ({REGISTER_ANNOTATION: encode_cards(cards)} if cards else {})
     return {
@@ -43,7 +45,12 @@ def node(name, *cards, allocatable=None, labels=None, annotations=None, taints=(
         "status": {
             "allocatable": {"nvidia.com/gpu": str(slots), "cpu": "16", "memory": "64Gi"},
             "conditions": [{"type": "Ready", "status": str(ready)}],
-            "nodeInfo": {"bootID": f"boot-{name}", "architecture": "amd64", "operatingSystem": "linux"},
+            "nodeInfo": {
+                "bootID": f"boot-{name}",
+                "architecture": "amd64",
+                "operatingSystem": "linux",
+                "containerRuntimeVersion": runtime,
+            },
         },
     }
 

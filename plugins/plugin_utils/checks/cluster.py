@@ -28,8 +28,6 @@ def check_cluster(survey: Survey) -> Iterator[Finding]:
         yield Finding(
             "kubernetes-old", "cluster", f"it runs Kubernetes {cluster.version}", "Upgrade it to 1.30 or later."
         )
-    if "security.openshift.io" in cluster.api_groups:
-        yield Finding("openshift", "cluster", "it is OpenShift", "This version installs on plain Kubernetes only.")
     if not survey.selector:
         yield Finding(
             "selector-empty",
@@ -40,7 +38,8 @@ def check_cluster(survey: Survey) -> Iterator[Finding]:
     yield from _check_operators(survey)
     yield from _check_namespace(survey)
     yield from _check_release(survey)
-    yield from _check_reach(survey)
+    unreachable = list(_check_reach(survey))
+    yield from unreachable or _check_runtime_class(survey)
 
 
 def _check_operators(survey: Survey) -> Iterator[Finding]:
@@ -96,17 +95,7 @@ def _check_reach(survey: Survey) -> Iterator[Finding]:
             f"{registry!r} is not a registry and path",
             "Write it like registry.example.com/platform, with no scheme and no tag.",
         )
-    class_name = survey.runtime_class_name
-    existing = survey.cluster.runtime_classes.get(class_name)
     if survey.hosts:
-        handler = existing["handler"] if existing else HANDLER
-        if handler != HANDLER and any(handler not in host.handlers for host in survey.hosts.values()):
-            yield Finding(
-                "runtime-class-wrong",
-                f"RuntimeClass {class_name}",
-                f"it names the handler {handler}, which some GPU nodes lack",
-                "Set devicePlugin.runtimeClassName in hami_values to another name.",
-            )
         return
     if not survey.gpu_nodes and survey.simulates:
         yield Finding(
@@ -130,10 +119,29 @@ def _check_reach(survey: Survey) -> Iterator[Finding]:
             "gpu_nodes is empty and there is no registry, so the image cannot reach the nodes",
             "Set hami_image_registry or hami_image, or list the nodes in gpu_nodes.",
         )
-    elif class_name and not existing:
+
+
+def _check_runtime_class(survey: Survey) -> Iterator[Finding]:
+    name = survey.injection.runtime_class
+    existing = survey.cluster.runtime_classes.get(name)
+    is_configured_by_us = bool(survey.hosts) and survey.needs.handler
+    if existing and is_configured_by_us:
+        handler = existing["handler"]
+        if handler != HANDLER and any(handler not in host.handlers for host in survey.hosts.values()):
+            yield Finding(
+                "runtime-class-wrong",
+                f"RuntimeClass {name}",
+                f"it names the handler {handler}, which some GPU nodes lack",
+                "Set devicePlugin.runtimeClassName in hami_values to another name.",
+            )
+    elif name and not existing and survey.operator:
+        found = f"there is no RuntimeClass {name}" + (", as the Operator's NRI plugin is on" * survey.operator.nri)
+        remedy = "Leave devicePlugin.runtimeClassName out of hami_values, and let the GPU Operator become ready."
+        yield Finding("runtime-class-missing", "cluster", found, remedy)
+    elif name and not existing and not is_configured_by_us:
         yield Finding(
             "runtime-class-missing",
             "cluster",
-            f"there is no RuntimeClass {class_name}, and without SSH the nodes' runtime cannot be configured",
-            "List the nodes in gpu_nodes, or configure their runtime and create the RuntimeClass.",
+            f"there is no RuntimeClass {name}, and the nodes' runtime cannot be configured from here",
+            "Install the GPU Operator, list the nodes in gpu_nodes, or configure their runtime and create the class.",
         )

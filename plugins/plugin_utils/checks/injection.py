@@ -12,13 +12,18 @@ _HAMIS_PLACEHOLDER = "your-node-name"
 
 
 def check_injection(survey: Survey) -> Iterator[Finding]:
-    injection = survey.injection
+    injection, given = survey.injection, survey.settings.values.get("devicePlugin") or {}
     for name, toolkit in survey.toolkits.items():
         if injection.uses_cdi and not toolkit.ctk:
-            yield Finding("ctk-missing", name, "CDI needs nvidia-ctk, which is not installed", "Install it.")
+            yield Finding(
+                "ctk-missing", name, "CDI needs nvidia-ctk 1.15 or later, which is not installed", "Install it."
+            )
         elif injection.uses_cdi and not (toolkit.has_cdi or toolkit.can_enable_cdi):
             found = "containerd has CDI off, and it cannot be turned on from here"
             yield Finding("cdi-off", name, found, f"Set enable_cdi = true (containerd 1.7.2 or later). {_ANOTHER}")
+        elif injection.uses_cdi and not (injection.hook_path or "nvidiaHookPath" in given):
+            found = f"nvidia-ctk is {toolkit.ctk} here, but elsewhere on other nodes"
+            yield Finding("ctk-paths-differ", name, found, f"Install it at one path. {_ANOTHER}")
         elif injection.strategy == "envvar" and not toolkit.settings[ACCEPTS_VARIABLE]:
             yield Finding(
                 "toolkit-strict", name, f"the toolkit has {ACCEPTS_VARIABLE} = false, so envvar fails", _ANOTHER

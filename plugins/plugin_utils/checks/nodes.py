@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ....runtime.hami.model.nodes import read_node
 from ..objects import is_ready, is_selected, pods_of, repelling_taints
-from ..plan.survey import GPU_LABEL, Survey
+from ..plan.survey import Survey
 from ..site.snapshot import AGENT
 from .finding import Finding
 
@@ -12,11 +12,12 @@ from .finding import Finding
 def check_nodes(survey: Survey) -> Iterator[Finding]:
     with_agent = {pod["spec"].get("nodeName") for pod in pods_of(AGENT, survey.cluster.pods)}
     inventoried = set(survey.node_of_host.values())
-    users_labels = {key: value for key, value in survey.selector.items() if key != GPU_LABEL}
+    users_labels = survey.users_selector
     for name, node in survey.gpu_nodes.items():
         if not is_ready(node):
             yield Finding("node-not-ready", name, "the node is not Ready", "Repair it, or take it out of gpu_nodes.")
-        if read_node(node, survey.words).allocatable and name not in with_agent:
+        is_operators = survey.operator and survey.operator.wants_plugin_on(node)
+        if read_node(node, survey.words).allocatable and name not in with_agent and not is_operators:
             yield Finding(
                 "other-plugin",
                 name,

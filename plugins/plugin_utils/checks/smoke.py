@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....runtime.hami.model.nodes import GpuNode
-from ....runtime.hami.model.objects import Object, condition_of
+from ....runtime.hami.model.objects import Object, annotations_of, condition_of
 from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.reasons import CARD_IS_FULL
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
@@ -18,6 +18,9 @@ CORE_SHARE = 25
 CONTAINER = "smoke"
 RUN_LABEL = "hami.io/smoke-run"
 PASSED = "Test PASSED"
+_SCC_ANNOTATION = "openshift.io/scc"
+# The log then comes with the pod's status, so judging any number of nodes takes one read.
+_KEEPING_THE_LOG = f'"$@" 2>&1 | tee /dev/termination-log; grep -qx "{PASSED}" /dev/termination-log'
 _HOPELESS = {"CreateContainerConfigError", "ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName"}
 _NO_ROOM = (*CARD_IS_FULL, "Insufficient ", "Too many pods")
 
@@ -30,6 +33,10 @@ class Smoke:
     @property
     def words(self) -> Vocabulary:
         return read_vocabulary(self.values)
+
+    @property
+    def on_openshift(self) -> bool:
+        return bool(self.values["platform"]["openshift"])
 
     @property
     def memory_mib(self) -> int:
@@ -72,6 +79,9 @@ class Smoke:
         for key, value in expected.items():
             if spec.get(key, "") != value:
                 yield f"the pod's {key} is {spec.get(key) or 'not set'}, not {value or 'unset'}"
+        scc = annotations_of(item).get(_SCC_ANNOTATION, "")
+        if self.on_openshift and not scc.startswith("restricted"):
+            yield f"the pod was admitted by the SCC {scc or '(none)'}, so it proves nothing of restricted workloads"
         slices = pod.grant.get(CONTAINER, ())
         on_node = {card.uuid for card in node.cards}
         if [(part.uuid in on_node, part.memory_mib, part.cores) for part in slices] != [
@@ -105,10 +115,21 @@ class Smoke:
             },
         }
         if self.settings.smoke_image:
-            security["runAsUser"] = 65532  # NVIDIA's sample image runs as root unless told.
+            if not self.on_openshift:  # There the project's range decides.
+                security["runAsUser"] = 65532  # NVIDIA's sample image runs as root unless told.
             return container | {"image": self.settings.smoke_image}
         image = self.values["devicePlugin"]["image"]
-        command = ["python3", "-m", "hami.smoke", f"--memory-mib={self.memory_mib}"]
+        command = [
+            "sh",
+            "-c",
+            _KEEPING_THE_LOG,
+            "sh",
+            "python3",
+            "-u",
+            "-m",
+            "hami.smoke",
+            f"--memory-mib={self.memory_mib}",
+        ]
         if self.settings.smoke_core_limit:
             command.append(f"--cores={CORE_SHARE}")
             container["env"] = [{"name": "GPU_CORE_UTILIZATION_POLICY", "value": "force"}]
@@ -119,6 +140,11 @@ def scheduler_to_name(values: Mapping[str, Any]) -> str:
     """As users' pods would, so that the webhook is tested too."""
     is_overwritten = values["scheduler"]["forceOverwriteDefaultScheduler"]
     return "default-scheduler" if is_overwritten else str(values["schedulerName"])
+
+
+def kept_log(pod: Object) -> list[str]:
+    ends = (one["state"].get("terminated", {}) for one in pod["status"].get("containerStatuses", ()))
+    return [line for end in ends for line in end.get("message", "").splitlines()]
 
 
 def found_no_room(pod: Object) -> bool:

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
+from ...module_utils.goals import HANDLER
 from ...module_utils.toolkit import ACCEPTS_MOUNTS, ACCEPTS_VARIABLE
 from ..site.hosts import Toolkit
+
+OPERATOR_REMEDY = "set ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED=false in the GPU Operator's toolkit.env"
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class ToolkitEdit:
 @dataclass(frozen=True)
 class Injection:
     strategy: str = "envvar"
+    runtime_class: str = ""  # For GPU pods that name none.
+    hook_path: str = ""
     before_release: dict[str, ToolkitEdit] = field(default_factory=dict)  # By host.
     # Only once the agent no longer relies on the variable.
     after_release: dict[str, ToolkitEdit] = field(default_factory=dict)
@@ -31,12 +37,16 @@ def plan_injection(toolkits: Mapping[str, Toolkit], chosen: str) -> Injection:
     """Where nvidia is the default runtime, any pod can name every card until the toolkit is made strict."""
     loose = {host: one for host, one in toolkits.items() if one.is_default_runtime and one.settings[ACCEPTS_VARIABLE]}
     closable = [host for host, one in loose.items() if one.path and not one.dependants]
-    some_are_strict = not all(one.settings[ACCEPTS_VARIABLE] for one in toolkits.values())
-    can_use_cdi = all(one.ctk and (one.has_cdi or one.can_enable_cdi) for one in toolkits.values())
-    strategy = chosen or ("cdi-cri" if (closable or some_are_strict) and can_use_cdi else "envvar")
+    tools = {one.ctk for one in toolkits.values()}
+    hook_path = tools.pop() if len(tools) == 1 else ""
+    # CDI starts pods sooner, as no program stands between containerd and runc.
+    can_use_cdi = hook_path and all(one.has_cdi or one.can_enable_cdi for one in toolkits.values())
+    strategy = chosen or ("cdi-cri" if can_use_cdi else "envvar")
     closing = closable if strategy != "envvar" else []
     return Injection(
         strategy=strategy,
+        runtime_class="" if strategy.startswith("cdi") else HANDLER,
+        hook_path=hook_path,
         before_release={
             host: ToolkitEdit(one.path, ACCEPTS_MOUNTS, True)
             for host, one in toolkits.items()
@@ -47,9 +57,18 @@ def plan_injection(toolkits: Mapping[str, Toolkit], chosen: str) -> Injection:
     )
 
 
+def installed_injection(plugin: Mapping[str, Any], chosen: str) -> Injection:
+    """With no host to look at, what works now stays. Takes the release's `devicePlugin` values."""
+    installed = plugin.get("deviceListStrategy")
+    strategy = chosen or installed or "envvar"
+    usual_class = "" if strategy.startswith("cdi") else HANDLER
+    runtime_class = plugin.get("runtimeClassName", usual_class) if strategy == installed else usual_class
+    return Injection(strategy, runtime_class, plugin.get("nvidiaHookPath", ""))
+
+
 def _why_open(toolkit: Toolkit) -> str:
     if not toolkit.path:
-        return "set ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED=false in the GPU Operator's toolkit.env"
+        return OPERATOR_REMEDY
     if toolkit.dependants:
         return f"pods such as {toolkit.dependants[0]} rely on that; drain the node and run again"
     return "set devicePlugin.deviceListStrategy to cdi-cri or volume-mounts and run again"

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import annotations_of
+from ...module_utils.goals import HANDLER
 from ..site.helm import RELEASE, description_of
 from ..site.sources import SIMULATOR, Sources
+from .handover import operator_selector
 from .images import ImagePlan, image_values_of
 from .merging import merged
 from .simulation import simulation_values
@@ -24,6 +26,8 @@ class ReleasePlan:
 def plan_release(survey: Survey, sources: Sources, images: Mapping[str, ImagePlan]) -> ReleasePlan:
     cluster, release = survey.cluster, survey.cluster.release
     derived = merged(image_values_of(survey, images), {"devicePlugin": _agent_values(survey)})
+    if survey.is_openshift:
+        derived |= {"platform": {"openshift": True}, "selinux": {"enabled": True}}
     if survey.simulates:
         derived = merged(derived, simulation_values(survey, images[SIMULATOR]))
     values = merged(derived, survey.settings.values)
@@ -43,16 +47,27 @@ def plan_release(survey: Survey, sources: Sources, images: Mapping[str, ImagePla
 
 
 def _agent_values(survey: Survey) -> Values:
-    class_name = survey.runtime_class_name
-    existing = survey.cluster.runtime_classes.get(class_name)
-    is_ours = existing is not None and annotations_of(existing).get("meta.helm.sh/release-name") == RELEASE
-    kubelet_root = next((host.kubelet_root for host in survey.hosts.values()), DEFAULT_KUBELET_ROOT)
+    injection, operator, installed = survey.injection, survey.operator, survey.installed_plugin
+    kubelet_root = next((host.kubelet_root for host in survey.hosts.values()), operator and operator.kubelet_root)
+    pod_resources = f"{(kubelet_root or DEFAULT_KUBELET_ROOT).rstrip('/')}/pod-resources"
     values: Values = {
-        "createRuntimeClass": bool(class_name) and (existing is None or is_ours),
-        "podResourcesPath": f"{kubelet_root.rstrip('/')}/pod-resources",
-        "runtimeClassName": class_name,
-        "deviceListStrategy": survey.injection.strategy,
+        "createRuntimeClass": _creates_runtime_class(survey),
+        "podResourcesPath": pod_resources if survey.hosts else installed.get("podResourcesPath", pod_resources),
+        "runtimeClassName": injection.runtime_class,
+        "deviceListStrategy": injection.strategy,
     }
-    if survey.injection.uses_cdi and survey.toolkits:
-        values["nvidiaHookPath"] = next(iter(survey.toolkits.values())).ctk
+    if injection.uses_cdi and injection.hook_path:
+        values["nvidiaHookPath"] = injection.hook_path
+    if operator:
+        values["nvidiaDriverRoot"] = next(iter(survey.driver_roots.values()), "/")
+        values["nvidiaNodeSelector"] = operator_selector(survey)
+        values["gpuOperatorToolkitReady"] = {"enabled": operator.owns_toolkit}
     return values
+
+
+def _creates_runtime_class(survey: Survey) -> bool:
+    """Only for a handler that we see to. The Operator makes and removes its own classes."""
+    existing = survey.cluster.runtime_classes.get(survey.injection.runtime_class or HANDLER)
+    if existing:
+        return survey.needs.handler and annotations_of(existing).get("meta.helm.sh/release-name") == RELEASE
+    return survey.needs.handler and bool(survey.hosts) and not survey.operator

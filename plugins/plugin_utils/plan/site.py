@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object
-from ..objects import labels_of
+from ..objects import label_entry, labels_of
 from ..site.sources import Sources
+from .handover import Handover, plan_handover, record_handover
 from .images import ImagePlan, plan_images, record_images
 from .injection import Injection
 from .release import ReleasePlan, plan_release
@@ -19,10 +20,11 @@ POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce"
 class Plan:
     kubernetes_version: str
     gpu_nodes: list[str]
-    create_namespace: bool
+    namespace: Object | None  # The metadata of one that must be created.
     images: dict[str, ImagePlan]
     runtime: dict[str, RuntimeChange]
     injection: Injection
+    handover: Handover
     labels: dict[str, dict[str, str]]
     release: ReleasePlan
     record: list[Object]
@@ -31,6 +33,7 @@ class Plan:
 def plan_site(survey: Survey, sources: Sources) -> Plan:
     images = plan_images(survey, sources)
     runtime = plan_runtime(survey)
+    handover = plan_handover(survey)
     wanted = survey.selector.get(GPU_LABEL)
     labels = {
         name: {GPU_LABEL: wanted}
@@ -40,18 +43,29 @@ def plan_site(survey: Survey, sources: Sources) -> Plan:
     return Plan(
         kubernetes_version=upstream_version(survey.cluster.version),
         gpu_nodes=list(survey.gpu_nodes),
-        create_namespace=survey.cluster.namespace is None,
+        namespace=_namespace(survey) if survey.cluster.namespace is None else None,
         images=images,
         runtime=runtime,
         injection=survey.injection,
+        handover=handover,
         labels=labels,
         release=plan_release(survey, sources, images),
-        record=_record_entries(survey, images, runtime, labels),
+        record=_record_entries(survey, images, runtime, handover, labels),
     )
 
 
+def _namespace(survey: Survey) -> Object:
+    metadata = {"name": survey.settings.namespace, "labels": {POD_SECURITY_LABEL: "privileged"}}
+    # A cluster's default project selector would keep the agent off the GPU nodes.
+    return metadata | ({"annotations": {"openshift.io/node-selector": ""}} if survey.is_openshift else {})
+
+
 def _record_entries(
-    survey: Survey, images: dict[str, ImagePlan], runtime: dict[str, RuntimeChange], labels: dict[str, dict[str, str]]
+    survey: Survey,
+    images: dict[str, ImagePlan],
+    runtime: dict[str, RuntimeChange],
+    handover: Handover,
+    labels: dict[str, dict[str, str]],
 ) -> list[Object]:
     node_of = survey.node_of_host
     entries: list[Object] = []
@@ -63,7 +77,8 @@ def _record_entries(
         for stage in (survey.injection.before_release, survey.injection.after_release)
         for host, edit in stage.items()
     ]
+    entries += record_handover(survey, handover)
     for node, added in labels.items():
         previous = labels_of(survey.gpu_nodes[node])
-        entries += [{"kind": "label", "node": node, "key": key, "previous": previous.get(key)} for key in added]
+        entries += [label_entry(node, key, previous.get(key), value) for key, value in added.items()]
     return entries

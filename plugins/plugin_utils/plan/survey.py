@@ -1,27 +1,28 @@
 """Everything that checks and plans are made from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ....runtime.hami.model.nodes import read_node
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ...module_utils.goals import HANDLER
-from ..gpu_operator.policy import Operator, read_operator
+from ..gpu_operator.policy import DRIVER_LABEL, PRESENT_LABEL, Operator, read_operator
 from ..objects import holds_gpus, is_ready, is_selected, labels_of, name_of, repelling_taints
 from ..settings import Settings
+from ..site.helm import CHART_NAME
 from ..site.hosts import Host, Toolkit
 from ..site.snapshot import ClusterSnapshot
 from .delivery import side_loads
-from .injection import Injection, plan_injection
+from .injection import Injection, installed_injection, plan_injection
 from .merging import merged, without_nulls
+from .operator_injection import plan_operator_injection
 from .values import Values, effective
 
 GPU_LABEL = "gpu"
 # Set by NVIDIA's GPU Operator and by Node Feature Discovery.
-_HARDWARE_LABELS = ("nvidia.com/gpu.present", "feature.node.kubernetes.io/pci-10de.present")
+_HARDWARE_LABELS = (PRESENT_LABEL, "feature.node.kubernetes.io/pci-10de.present")
 
 
 @dataclass(frozen=True)
@@ -123,20 +124,30 @@ class Survey:
         }
         if self.simulates and not (chosen or self.hosts or named):
             return {name: node for name, node in nodes if self._suits_simulation(node)}
+        if self.operator and not (chosen or self.hosts) and GPU_LABEL in self.selector:
+            wanted = {**self.users_selector, PRESENT_LABEL: "true"}
+            free = ((name, node) for name, node in nodes if GPU_LABEL not in labels_of(node))
+            return {name: node for name, node in free if is_selected(node, wanted) and is_ready(node)}
         return chosen
+
+    @property
+    def users_selector(self) -> dict[str, str]:
+        return {key: value for key, value in self.selector.items() if key != GPU_LABEL}
 
     def has_real_gpus(self, node: Object) -> bool:
         """As far as the cluster shows."""
-        release = self.cluster.release
-        were_simulated = release and (release.values.get("mockDevicePlugin") or {}).get("enabled")
-        offers_cards = read_node(node, self.words).allocatable and not were_simulated
+        offers_cards = read_node(node, self.words).allocatable and not self._were_simulated
         return bool(offers_cards) or any(labels_of(node).get(label) == "true" for label in _HARDWARE_LABELS)
 
+    @property
+    def _were_simulated(self) -> bool:
+        release = self.cluster.release
+        return bool(release and (release.values.get("mockDevicePlugin") or {}).get("enabled"))
+
     def _suits_simulation(self, node: Object) -> bool:
-        wanted = {key: value for key, value in self.selector.items() if key != GPU_LABEL}
         return (
             is_ready(node)
-            and is_selected(node, wanted)
+            and is_selected(node, self.users_selector)
             and GPU_LABEL not in labels_of(node)
             and node["status"]["nodeInfo"]["operatingSystem"] == "linux"
             and not node["spec"].get("unschedulable")
@@ -146,25 +157,47 @@ class Survey:
 
     @cached_property
     def toolkits(self) -> dict[str, Toolkit]:
-        return {name: host.toolkit for name, host in self.hosts.items() if host.toolkit and not self.simulates}
+        """Those that are ours to configure."""
+        if self.simulates or self.runtime_owner():
+            return {}
+        return {name: host.toolkit for name, host in self.hosts.items() if host.toolkit}
+
+    @property
+    def installed_plugin(self) -> Values:
+        """The `devicePlugin` values of our release, unless it simulates."""
+        release = self.cluster.release
+        is_usable = release and release.chart == CHART_NAME and not self._were_simulated
+        return dict(release.values.get("devicePlugin") or {}) if release and is_usable else {}
 
     @cached_property
     def injection(self) -> Injection:
-        return plan_injection(
-            self.toolkits, (self.settings.values.get("devicePlugin") or {}).get("deviceListStrategy", "")
-        )
+        given = self.settings.values.get("devicePlugin") or {}
+        chosen = given.get("deviceListStrategy", "")
+        if self.simulates:
+            derived = Injection()
+        elif self.hosts and not self.runtime_owner():
+            derived = plan_injection(self.toolkits, chosen)
+        elif self.operator and (self.operator.owns_toolkit or not self.installed_plugin):
+            derived = plan_operator_injection(self.operator, self.gpu_nodes, self.cluster.runtime_classes, chosen)
+        else:
+            derived = installed_injection(self.installed_plugin, chosen)
+        return replace(derived, runtime_class=given.get("runtimeClassName", derived.runtime_class) or "")
+
+    @cached_property
+    def driver_roots(self) -> dict[str, str]:
+        """By node. The Operator leaves a driver that it finds on the host, and labels the node so."""
+        on_host = {self.node_of_host.get(name) for name, host in self.hosts.items() if host.driver_version}
+        on_host |= {
+            name for name, node in self.gpu_nodes.items() if labels_of(node).get(DRIVER_LABEL) == "pre-installed"
+        }
+        in_container = self.operator.driver_root if self.operator and self.operator.owns_driver else "/"
+        return {name: "/" if name in on_host else in_container for name in self.gpu_nodes}
 
     @cached_property
     def needs(self) -> Needs:
-        uses_cdi = self.injection.uses_cdi and not self.simulates
-        return Needs(handler=not (self.simulates or uses_cdi), cdi=uses_cdi, nri=self.simulates)
-
-    @property
-    def runtime_class_name(self) -> str:
-        # CDI needs no RuntimeClass, but one that works stays for the pods that name it.
-        have_handler = bool(self.hosts) and all(HANDLER in host.handlers for host in self.hosts.values())
-        default = "" if self.simulates or (self.injection.uses_cdi and not have_handler) else HANDLER
-        return (self.settings.values.get("devicePlugin") or {}).get("runtimeClassName", default) or ""
+        """CDI needs no handler, but manifests that name the nvidia RuntimeClass do."""
+        is_ours = not self.simulates and not self.runtime_owner()
+        return Needs(handler=is_ours, cdi=is_ours and self.injection.uses_cdi, nri=self.simulates)
 
     @property
     def side_loads(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..site.sources import PRODUCT, SIMULATOR
 from ..text import MOST_NAMED, counted, listed
+from .handover import describe_handover
 from .images import describe_images
 from .runtime import describe_runtime
 from .site import Plan
@@ -13,11 +14,12 @@ from .site import Plan
 
 def describe_plan(plan: Plan, namespace: str) -> list[str]:
     steps = describe_images(plan.images)
-    if plan.create_namespace:
+    if plan.namespace:
         steps.append(f"create namespace {namespace}")
     steps += describe_runtime(plan.runtime)
     if hosts := list(plan.injection.before_release):
         steps.append(f"let the NVIDIA toolkit take cards from mounts on {listed(hosts)}")
+    steps += describe_handover(plan.handover)
     if plan.labels:
         steps.append(f"label {listed(plan.labels)} as GPU nodes")
     if plan.release.reason:

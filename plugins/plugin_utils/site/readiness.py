@@ -39,7 +39,7 @@ def wait_until_ready(
             simulators = cluster.get(f"{apps}/daemonsets/{MOCK_PLUGIN}")
             _stop_on_refusals(cluster, unready_simulators(simulators, pods))
             waiting = simulator_obstacles(simulators, pods, gpu_nodes) or waiting
-        waiting = waiting or _admission_obstacles(cluster, settings.namespace, values, words)
+        waiting = waiting or admission_obstacles(cluster, settings.namespace, values, words)
         if not waiting:
             return gpu_nodes
         if time.monotonic() > deadline:
@@ -59,7 +59,7 @@ def _stop_on_refusals(cluster: Cluster, pods: Sequence[Object]) -> None:
         raise SiteError("\n".join(["GPUs cannot be simulated:", *refusals]))
 
 
-def _admission_obstacles(cluster: Cluster, namespace: str, values: Object, words: Vocabulary) -> list[str]:
+def admission_obstacles(cluster: Cluster, namespace: str, values: Object, words: Vocabulary) -> list[str]:
     """Ready pods do not prove that the API server reaches and trusts the webhook. A dry run does."""
     container = {"name": "probe", "image": "probe", "resources": {"limits": {words.count: 1}}}
     pod = {

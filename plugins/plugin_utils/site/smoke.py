@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ....runtime.hami.model.nodes import GpuNode, read_node
 from ....runtime.hami.model.objects import Object
-from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided
+from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided, kept_log
 from ..errors import SiteError
 from ..objects import is_selected
 from ..plan.values import agent_selector, effective
@@ -41,7 +41,7 @@ def run_smoke(cluster: Cluster, settings: Settings, site_nodes: Sequence[str] = 
         for node in nodes
         if not node.offers_its_cards
     ]
-    return outcomes + _Run(cluster, smoke).on([node for node in nodes if node.offers_its_cards])
+    return outcomes + SmokeRun(cluster, smoke).on([node for node in nodes if node.offers_its_cards])
 
 
 def _choose_nodes(cluster: Cluster, smoke: Smoke, wanted: Sequence[str]) -> list[GpuNode]:
@@ -59,7 +59,7 @@ def _not_offering(node: GpuNode, settings: Settings) -> Outcome:
     return Outcome(node.name, "failed", explanation=[f"{node.name}: the node does not offer its cards; {remedy}"])
 
 
-class _Run:
+class SmokeRun:
     def __init__(self, cluster: Cluster, smoke: Smoke) -> None:
         self._cluster = cluster
         self._smoke = smoke
@@ -90,7 +90,7 @@ class _Run:
             return Outcome(node.name, "failed", explanation=[f"{node.name}: the Job has no pod", *events])
         if found_no_room(pod):
             return Outcome(node.name, "skipped")
-        log = log_of(self._cluster, pod, 100)
+        log = kept_log(pod) or log_of(self._cluster, pod, 100)
         if faults := list(self._smoke.faults(pod, node, log)):
             evidence = [*section("Events", events_of(self._cluster, pod)), *section("Log", log)]
             return Outcome(node.name, "failed", log, [f"{node.name}: {'; '.join(faults)}", *evidence])

@@ -13,8 +13,8 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.checks.injection import c
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.injection import ToolkitEdit, plan_injection
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.hosts import Toolkit
-from tests.support.hosts import EDIT, HOST
-from tests.support.site import SOURCES, plugin_values, survey
+from tests.support.hosts import HOST
+from tests.support.site import LABELLED, REGISTRY, RELEASE, SOURCES, plugin_values, survey
 
 PATH = "/etc/nvidia-container-runtime/config.toml"
 USUAL = Toolkit(PATH, {ACCEPTS_VARIABLE: True, ACCEPTS_MOUNTS: False}, "/opt/nvidia-ctk", has_cdi=True)
@@ -25,14 +25,16 @@ STRICT = replace(DEFAULT_RUNTIME, settings={ACCEPTS_VARIABLE: False, ACCEPTS_MOU
 @pytest.mark.parametrize(
     ("toolkit", "chosen", "strategy", "closes", "exposure"),
     [
-        (USUAL, "", "envvar", False, ""),
+        (USUAL, "", "cdi-cri", False, ""),
+        (replace(USUAL, has_cdi=False), "", "envvar", False, ""),
+        (replace(USUAL, ctk=""), "", "envvar", False, ""),
+        (replace(USUAL, ctk="/bin/nvidia-ctk"), "", "envvar", False, ""),
         (DEFAULT_RUNTIME, "", "cdi-cri", True, ""),
         (DEFAULT_RUNTIME, "volume-mounts", "volume-mounts", True, ""),
         (STRICT, "", "cdi-cri", False, ""),
-        (replace(DEFAULT_RUNTIME, dependants=["team/web"]), "", "envvar", False, "team/web"),
-        (replace(DEFAULT_RUNTIME, dependants=["team/web"]), "cdi-cri", "cdi-cri", False, "team/web"),
+        (replace(DEFAULT_RUNTIME, dependants=["team/web"]), "", "cdi-cri", False, "team/web"),
         (replace(DEFAULT_RUNTIME, has_cdi=False), "", "envvar", False, "volume-mounts"),
-        (replace(DEFAULT_RUNTIME, path=""), "", "envvar", False, "GPU Operator"),
+        (replace(DEFAULT_RUNTIME, path=""), "", "cdi-cri", False, "GPU Operator"),
         (DEFAULT_RUNTIME, "envvar", "envvar", False, "cdi-cri"),
     ],
 )
@@ -43,16 +45,18 @@ def test_a_default_nvidia_runtime_is_made_strict_or_reported(toolkit, chosen, st
     assert [exposure in why for why in plan.exposures.values()] == ([True] if exposure else [])
 
 
-def test_cdi_turns_itself_on_and_needs_no_handler():
-    host = replace(HOST, toolkit=replace(USUAL, has_cdi=False, can_enable_cdi=True), cdi_edit=replace(EDIT, goal="cdi"))
-    plan = plan_site(survey(host, plugin_values(deviceListStrategy="cdi-annotations")), SOURCES)
-    values = plan.release.values["devicePlugin"]
-    assert plan.runtime["gpu-1"].goal == "cdi"
-    assert (values["runtimeClassName"], values["createRuntimeClass"], values["nvidiaHookPath"]) == (
-        "",
-        False,
-        USUAL.ctk,
-    )
+def test_cdi_is_the_default_and_the_runtime_class_stays_for_pods_that_name_it():
+    site = survey(replace(HOST, toolkit=replace(USUAL, has_cdi=False, can_enable_cdi=True)))
+    values = plan_site(site, SOURCES).release.values["devicePlugin"]
+    assert (site.needs.handler, site.needs.cdi, values["deviceListStrategy"]) == (True, True, "cdi-cri")
+    assert (values["runtimeClassName"], values["createRuntimeClass"], values["nvidiaHookPath"]) == ("", True, USUAL.ctk)
+
+
+def test_a_run_without_ssh_keeps_what_a_run_with_it_derived():
+    values = plan_site(survey(replace(HOST, toolkit=USUAL, kubelet_root="/k"), REGISTRY), SOURCES).release.values
+    ours = {"nvidia": {"handler": "nvidia", "metadata": {"annotations": {"meta.helm.sh/release-name": "hami"}}}}
+    later = survey(None, REGISTRY, nodes=LABELLED, release=replace(RELEASE, values=values), runtime_classes=ours)
+    assert plan_site(later, SOURCES).release.values == values
 
 
 def node_config(**entry):

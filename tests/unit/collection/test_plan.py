@@ -41,7 +41,6 @@ def test_a_sound_site_has_no_finding(site):
     ("expected", "site"),
     [
         ("kubernetes-old", survey(version="v1.29.9")),
-        ("openshift", survey(api_groups={"security.openshift.io"})),
         ("operator-missing", survey(variables={"hami_values": {"scheduler": {"certManager": {"enabled": True}}}})),
         ("selector-empty", survey(variables=plugin_values(nvidiaNodeSelector={"gpu": None}))),
         ("namespace-invalid", survey(variables={"hami_namespace": "GPU Sharing"})),
@@ -93,7 +92,7 @@ def test_a_first_run_records_what_it_replaces():
             "added": "[added]\n",
         },
         {"kind": "image", "node": "n1", "repository": "localhost/hami-gpu"},
-        {"kind": "label", "node": "n1", "key": "gpu", "previous": "off"},
+        {"kind": "label", "node": "n1", "key": "gpu", "previous": "off", "value": "on"},
     ]
 
 
