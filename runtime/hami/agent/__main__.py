@@ -70,7 +70,8 @@ async def serve(options: argparse.Namespace) -> None:
         log.info("found %s", [*inventory.cards, *inventory.instances])
         readiness.report("agent", "waiting for the API server")
         pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={settings.node}", partial(read_pod, words=words))
-        registration, events = Registration(client, settings.node, inventory), Events(client, "hami-device-plugin")
+        registration = Registration(client, settings.node, inventory, directories.pods_on_other_shims())
+        events = Events(client, "hami-device-plugin")
         for work in (pods.run(), registration.run(), events.run(), *([cdi.run()] if cdi else [])):
             tasks.create_task(work)
         tasks.create_task(watch_for_changes(settings, inventory))

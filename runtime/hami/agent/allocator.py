@@ -15,7 +15,7 @@ from .injection import Injector
 from .inventory import Inventory
 from .kubelet import Kubelet, KubeletError
 from .matching import Refused, Unsettled, allowed_escape, check_grant, check_room, find_unserved
-from .slices import IN_CONTAINER, SliceDirectories
+from .slices import IN_CONTAINER, SliceDirectories, are_our_mounts
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,8 @@ class Allocator:
         owners = [entry for entry in self.kubelet.served() if entry.device_ids == set(device_ids)]
         if not owners:
             raise Refused(f"the kubelet's checkpoint has no container with devices {', '.join(device_ids)}")
-        for owner in owners:
+        # Another plugin's answer, from before we took the node over, is not ours to judge.
+        for owner in (owner for owner in owners if are_our_mounts(owner.mounted)):
             directory = self.directories.path_of(owner.pod_uid, owner.container)
             if str(directory) not in owner.mounted or not directory.is_dir():
                 message = f"container {owner.container} does not hold its own GPU grant; create the pod again"

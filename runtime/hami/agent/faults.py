@@ -53,4 +53,4 @@ def announce(
 
 
 def _holds(pod: Pod, uuid: str) -> bool:
-    return any(part.uuid == uuid for slices in (pod.grant or pod.inherited).values() for part in slices)
+    return any(part.uuid == uuid for slices in pod.slices.values() for part in slices)

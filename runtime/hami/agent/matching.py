@@ -74,7 +74,7 @@ def check_room(pod: Pod, pods: Iterable[Pod], served: Iterable[Served], cards: S
     used: dict[str, Usage] = {}
     for tenant in pods:
         if tenant.uid in tenants and not tenant.finished:
-            for uuid, usage in card_charges(tenant, tenant.grant).items():
+            for uuid, usage in card_charges(tenant, tenant.slices).items():
                 used[uuid] = used.get(uuid, IDLE).plus(usage)
     granted = {part.uuid for slices in pod.grant.values() for part in slices}
     for card in cards:

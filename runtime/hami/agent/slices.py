@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..model.escapes import Escape
@@ -12,6 +13,11 @@ from .control.files import CardLimit, write_slice
 
 IN_CONTAINER = Path("/usr/local/vgpu")
 SHIM = "libvgpu.so"
+
+
+def are_our_mounts(host_paths: Iterable[str]) -> bool:
+    """HAMi names a container's directory as we do, but mounts no region from it."""
+    return any(Path(path).name == "region" for path in host_paths)
 
 
 class SliceDirectories:
@@ -24,8 +30,9 @@ class SliceDirectories:
         self._core_policy = core_policy
         self._unclaimed: set[Path] = set()
         self._installed_shim.parent.mkdir(parents=True, exist_ok=True)
-        # Regions are writable by any UID, so only root on the node may reach them.
-        self._containers.mkdir(mode=0o700, exist_ok=True)
+        # Regions are writable by any UID, so only root on the node may reach them. HAMi leaves this open to all.
+        self._containers.mkdir(exist_ok=True)
+        self._containers.chmod(0o700)
         self._install_shim()
 
     def path_of(self, pod_uid: str, container: str) -> Path:
@@ -58,10 +65,19 @@ class SliceDirectories:
             for source, target, read_only in mounts
         ]
 
+    def pods_on_other_shims(self) -> set[str]:
+        """The UIDs of pods that were given another build, or HAMi's library."""
+        current = set()
+        for shim in self._containers.glob(f"*/{SHIM}"):
+            with suppress(OSError):  # HAMi's containers can write to their directories.
+                if shim.samefile(self._installed_shim):
+                    current.add(shim.parent)
+        return {_pod_uid_of(path) for path in self._containers.iterdir() if path not in current}
+
     def sweep(self, live_pod_uids: Iterable[str]) -> None:
         """Removes what no pod claimed in two sweeps running: a force-deleted pod outlives its API object."""
         live = set(live_pod_uids)
-        unclaimed = {path for path in self._containers.iterdir() if path.name.partition("_")[0] not in live}
+        unclaimed = {path for path in self._containers.iterdir() if _pod_uid_of(path) not in live}
         for directory in unclaimed & self._unclaimed:
             shutil.rmtree(directory, ignore_errors=True)
         self._unclaimed = unclaimed
@@ -77,3 +93,7 @@ class SliceDirectories:
         shutil.copyfile(self._shim, partial)
         partial.chmod(0o755)
         partial.replace(self._installed_shim)
+
+
+def _pod_uid_of(directory: Path) -> str:
+    return directory.name.partition("_")[0]

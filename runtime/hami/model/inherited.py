@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from .grants import HAMI_DEVICES_ANNOTATION, Grant, Slice
 from .objects import Object
-from .requests import amounts_of, containers_of
+from .requests import containers_of, resources_of
 from .vocabulary import Vocabulary
 
 _SLICE = re.compile(r"([^,:;]+),NVIDIA,(\d{1,7}),(\d{1,3})(?!\d)")
@@ -16,7 +16,8 @@ def read_inherited(spec: Object, annotations: Mapping[str, str], words: Vocabula
 
     Our agent starts no such pod. So HAMi's annotation, which any pod can copy, counts only beside a request.
     """
-    names = [one["name"] for _, _, one in containers_of(spec) if amounts_of(one, words).get(words.count)]
+    # The other amounts are not read: HAMi clamps some that we refuse.
+    names = [one["name"] for _, _, one in containers_of(spec) if resources_of(one).get(words.count, "0") != "0"]
     groups = [
         tuple(Slice(uuid, int(memory), int(cores)) for uuid, memory, cores in found)
         for text in annotations.get(HAMI_DEVICES_ANNOTATION, "").split(";")

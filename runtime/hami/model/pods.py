@@ -39,6 +39,11 @@ class Pod:
     trusted: bool = False
     problem: str = ""  # Why the pod cannot be placed as written.
 
+    @property
+    def slices(self) -> Grant:
+        """What it holds, whoever placed it."""
+        return self.grant or self.inherited
+
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
 
@@ -73,9 +78,9 @@ def read_pod(item: Object, words: Vocabulary = STANDARD) -> Pod:
         # First, because a bad request or annotation must not hide what the pod holds.
         if GRANT_ANNOTATION in annotations:
             pod.grant, pod.trusted = decode_grant(annotations[GRANT_ANNOTATION])
-        pod.requests = read_requests(spec, words)
-        if pod.requests and pod.node and not pod.grant:
+        if pod.node and not pod.grant:
             pod.inherited = read_inherited(spec, annotations, words)
+        pod.requests = read_requests(spec, words)
         pod.host = requested_by(containers)
         pod.preferences = read_preferences(annotations)
     except ValueError as error:

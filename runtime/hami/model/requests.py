@@ -30,6 +30,7 @@ class Request:
     priority: int = 1
     escape: Escape | None = None
     reaches_plugin: bool = True  # The kubelet calls it only for a container that has the count in its limits.
+    names_only_count: bool = False  # As pods do that were written for NVIDIA's plugin.
 
     def memory_on(self, card_mib: int) -> int:
         return self.memory_mib or card_mib * self.memory_percentage // WHOLE
@@ -95,6 +96,7 @@ def _read_request(container: Object, words: Vocabulary) -> Request | None:
         priority=amounts.get(words.priority, 1),
         escape=read_escape(container),
         reaches_plugin=words.count in (container["resources"].get("limits") or {}),
+        names_only_count=amounts.keys() == {words.count},
     )
 
 

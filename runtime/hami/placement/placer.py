@@ -137,4 +137,4 @@ class Placer:
 def _any_plugin_can_serve(pod: Pod) -> bool:
     wishes = pod.preferences
     names_cards = wishes.models or wishes.not_models or wishes.uuids or wishes.not_uuids or wishes.one_numa_node
-    return not names_cards and all(request.wants_whole_cards for request in pod.requests)
+    return not names_cards and all(one.wants_whole_cards or one.names_only_count for one in pod.requests)

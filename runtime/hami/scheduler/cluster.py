@@ -73,7 +73,7 @@ class Cluster:
             self.waiting.discard(pod)
             self.reservations.hand_over(pod.uid)
             before = self.ledger.tenants.get(pod.uid)
-            self.ledger.hold(pod, pod.node, pod.grant)
+            self.ledger.hold(pod, pod.node, pod.slices)
             if before and (before.node, before.charges) != (pod.node, self.ledger.tenants[pod.uid].charges):
                 self.waiting.room_may_have_grown()
 

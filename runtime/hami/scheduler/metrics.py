@@ -79,7 +79,7 @@ class _Snapshot:
     def _slices(self) -> Iterator[Sample]:
         for pod in (tenant.pod for tenant in self.tenants):
             for index, container in enumerate(pod.containers):
-                for part in pod.grant.get(container, ()):
+                for part in pod.slices.get(container, ()):
                     labels = (pod.namespace, pod.node, pod.name, index, part.uuid)
                     yield "hami_vgpu_memory_allocated_bytes", labels, part.memory_mib * MIB
                     yield "hami_vgpu_core_allocated_ratio", labels, part.cores

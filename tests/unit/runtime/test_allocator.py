@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from hami.agent import protocol
 from hami.agent.allocator import Allocator
 from hami.agent.control.files import read_limits
 from hami.agent.injection import Injector
@@ -13,7 +14,7 @@ from hami.agent.kubelet import Kubelet, KubeletError
 from hami.agent.matching import Refused
 from hami.agent.slices import SliceDirectories
 from hami.kube.mirror import Mirror
-from hami.model.grants import Slice, grant_annotations
+from hami.model.grants import HAMI_DEVICES_ANNOTATION, Slice, grant_annotations
 from hami.model.node_config import NodeConfig
 from hami.model.pods import read_pod
 from tests.support.agent import agent_settings
@@ -51,13 +52,16 @@ class Node:
         """Returns the memory limit that the kubelet's container is given."""
         self.checkpoint.write_text(json.dumps({"Data": {"PodDeviceEntries": self.entries or None}}))
         allocation = asyncio.run(self.allocator.allocate(ids))
+        self.keep_answer(owner, name, ids, allocation)
+        self.mounted = [mount.container_path for mount in allocation.mounts]
+        self.directory = Path(allocation.mounts[0].host_path)
+        return (self.directory / "limits").exists() and read_limits(self.directory).cards[0].memory_bytes >> 20
+
+    def keep_answer(self, owner, name, ids, allocation):
         entry = {"PodUID": f"uid-{owner}", "ContainerName": name, "ResourceName": "nvidia.com/gpu"}
         entry |= {"DeviceIDs": {"-1": ids}, "AllocResp": base64.b64encode(allocation.SerializeToString()).decode()}
         self.entries.append(entry)
         self.checkpoint.write_text(json.dumps({"Data": {"PodDeviceEntries": self.entries}}))
-        self.mounted = [mount.container_path for mount in allocation.mounts]
-        self.directory = Path(allocation.mounts[0].host_path)
-        return (self.directory / "limits").exists() and read_limits(self.directory).cards[0].memory_bytes >> 20
 
     def confirm(self, ids=("slot-0",)):
         asyncio.run(self.allocator.confirm(ids))
@@ -217,6 +221,39 @@ def test_a_container_keeps_its_shim_build_until_its_directory_is_swept(node, tmp
     for live in (["uid-p"], ["uid-p"], []):
         upgraded.sweep(live)
     assert (directory / "libvgpu.so").read_bytes() == b"first build"
+    assert (upgraded.pods_on_other_shims(), node.directories.pods_on_other_shims()) == ({"uid-p"}, set())
     upgraded.sweep([])
     assert not directory.exists()
     assert [build.read_bytes() for build in (tmp_path / "vgpu/shims").iterdir()] == [b"second build"]
+
+
+@pytest.fixture
+def from_hami(node):
+    """HAMi 2.10 can name a directory after the wrong container."""
+    annotations = {HAMI_DEVICES_ANNOTATION: f"{T4.uuid},NVIDIA,10000,0:;"}
+    node.add(pod("old", container("proxy"), container(gpu=1, gpumem=10000), annotations=annotations, nodeName="n1"))
+    directory = node.directories.path_of("uid-old", "proxy")
+    directory.mkdir()
+    mounts = [{"host_path": str(path)} for path in (directory, directory.parents[1] / "libvgpu.so", "/tmp/vgpulock")]
+    node.keep_answer("old", "main", ["slot-9"], protocol.Allocation(mounts=mounts))
+    return directory
+
+
+def test_a_container_that_hami_started_may_restart_and_keeps_its_directory(node, from_hami):
+    for _ in range(3):
+        node.directories.sweep(["uid-old"])
+    node.confirm(["slot-9"])
+    assert (node.api.patches, from_hami.is_dir(), node.directories.pods_on_other_shims()) == ([], True, {"uid-old"})
+
+
+def test_hamis_slices_count_against_the_card(node, from_hami):
+    node.add(granted("new", 10000))
+    with pytest.raises(Refused, match="overcommit"):
+        node.allocate("new")
+
+
+def test_regions_are_closed_to_the_nodes_users_though_hami_made_their_directory(tmp_path):
+    (tmp_path / "shim.so").touch()
+    (tmp_path / "containers").mkdir(mode=0o755)
+    SliceDirectories(tmp_path, tmp_path / "shim.so", "default")
+    assert (tmp_path / "containers").stat().st_mode & 0o777 == 0o700

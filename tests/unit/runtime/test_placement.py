@@ -6,6 +6,7 @@ import pytest
 from hami.model.nodes import read_node
 from hami.model.pods import read_pod
 from hami.model.quotas import read_quota
+from hami.model.vocabulary import STANDARD
 from hami.placement.ledger import Ledger
 from hami.placement.placer import DoesNotFit, Placer
 from hami.placement.usage import Usage
@@ -175,6 +176,13 @@ def test_only_whole_card_pods_go_to_another_plugins_node():
     for item, node_name in ((pod("slice", container(gpumem=1)), "n1"), (pod("whole", container(gpu=1)), "unknown")):
         with pytest.raises(DoesNotFit, match="node unregistered"):
             admit(placer, item, node_name)
+
+
+def test_a_default_slice_size_keeps_no_pod_off_another_plugins_node():
+    words = replace(STANDARD, default_memory=4000)
+    assert placer_of(allocatable=8).grant(read_pod(pod("plain", container(gpu=1)), words), "n1") == {}
+    with pytest.raises(DoesNotFit):
+        placer_of(allocatable=8).grant(read_pod(pod("slice", container(gpu=1, gpucores=10)), words), "n1")
 
 
 def test_a_node_keeps_its_tenants_when_its_cards_are_registered_anew():

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from hami.kube.client import ApiError
-from hami.model.grants import Slice
+from hami.model.grants import HAMI_DEVICES_ANNOTATION, Slice
 from hami.model.pods import read_pod
 from tests.support.objects import A100, PREFERRING, T4, cards, container, node, pod, quota
 
@@ -170,3 +170,14 @@ def test_a_grant_is_trusted_only_in_a_marked_namespace(site):
     site.deliver()
     site.bind("b", "n1")
     assert [read_pod(site.api.objects[name]).trusted for name in "ab"] == [False, True]
+
+
+@pytest.mark.parametrize("cores", [30, 150], ids=["valid here", "clamped by HAMi"])
+def test_a_pod_that_hami_placed_holds_its_slices_until_it_ends(site, cores):
+    annotations = {HAMI_DEVICES_ANNOTATION: f"{T4.uuid},NVIDIA,9000,{min(cores, 100)}:;"}
+    site.api.store(pod("old", container(gpu=1, gpumem=9000, gpucores=cores), annotations=annotations, nodeName="n1"))
+    site.deliver()
+    assert (used(site), site.filter("a", ["n1"])["NodeNames"]) == (9000, [])
+    site.api.delete("old")
+    site.deliver()
+    assert site.filter("a", ["n1"])["NodeNames"] == ["n1"]

@@ -57,7 +57,7 @@ class Tenancy:
         self._limits: dict[Key, tuple[int, int]] = {}
         self.granted_bytes: dict[str, dict[str, int]] = {}  # By card and pod.
         for pod in self._pods.values():
-            slices = {} if pod.finished else pod.grant or pod.inherited
+            slices = {} if pod.finished else pod.slices
             for name, container_id in pod.running_containers.items():
                 self._names[pod.uid, container_id] = name
                 for place, part in enumerate(slices.get(name, ())):
