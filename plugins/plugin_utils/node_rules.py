@@ -1,6 +1,6 @@
 """The nodes on which kube-scheduler would let a pod run, whatever their load."""
 
-from ...runtime.hami.model.budgets import _holds
+from ...runtime.hami.model.budgets import holds
 from ...runtime.hami.model.objects import Object
 from .objects import is_ready, is_selected, labels_of, repelling_taints
 
@@ -37,7 +37,7 @@ def _matches(node: Object, term: Object) -> bool:
 
 def _is_true(expression: Object, facts: Object) -> bool:
     if expression["operator"] not in ("Gt", "Lt"):
-        return _holds(expression, facts)
+        return holds(expression, facts)
     try:
         found, bound = int(facts[expression["key"]]), int(expression["values"][0])
     except (KeyError, ValueError):

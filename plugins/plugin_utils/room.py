@@ -64,11 +64,11 @@ class Room:
             if pod.node and not pod.finished:
                 self._specs[pod.uid] = item["spec"]
                 self._asked[pod.node].update(self._needs(item["spec"]))
-                self.ledger.hold(pod, pod.node, pod.grant or pod.inherited)
+                self.ledger.hold(pod, pod.node, pod.slices)
 
     def fill(self, item: Object) -> dict[str, Fill]:
         """How many copies of a pod would fit on each node with cards of ours that admits it."""
-        from ...runtime.hami.placement.fit import _taken
+        from ...runtime.hami.placement.fit import taken_by
 
         pod, table = read_pod(item, self.words), self.ledger.table
         if pod.problem or not pod.requests:
@@ -84,7 +84,7 @@ class Room:
             active = active[fit.fits]
             for (step, _), places in zip(fit.steps, fit.chosen, strict=True):
                 if not pod.containers[step.request.container]:
-                    used[:, active] += _taken(step, places)[:, fit.fits]
+                    used[:, active] += taken_by(step, places)[:, fit.fits]
             copies[active] += 1
             active = active[(copies < most)[active]]
         left = (table.capacity[MEMORY, rows] - used[MEMORY]).clip(0).sum(axis=1)

@@ -18,7 +18,7 @@ class Budget:
         if self.selector is None or pod.namespace != self.namespace:
             return False
         return (self.selector.get("matchLabels") or {}).items() <= pod.labels.items() and all(
-            _holds(expression, pod.labels) for expression in self.selector.get("matchExpressions") or ()
+            holds(expression, pod.labels) for expression in self.selector.get("matchExpressions") or ()
         )
 
 
@@ -28,7 +28,7 @@ def read_budget(item: Object) -> Budget:
     return Budget(metadata["namespace"], metadata["name"], item.get("spec", {}).get("selector"), allowed)
 
 
-def _holds(expression: Object, labels: Mapping[str, str]) -> bool:
+def holds(expression: Object, labels: Mapping[str, str]) -> bool:
     key, operator = expression["key"], expression["operator"]
     has = labels.get(key) in expression["values"] if operator.endswith("In") else key in labels
     return has == (operator in ("In", "Exists"))

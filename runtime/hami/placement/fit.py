@@ -45,7 +45,7 @@ class Fitter:
             fit.fits = fit.fits & is_within_quota
             fit.chosen.append(places)
             if not is_last and not self.pod.containers[request.container]:
-                taken = _taken(step, places)
+                taken = taken_by(step, places)
                 used = used + taken
                 left = None if left is None else left - taken.sum(axis=2)
         return fit
@@ -61,7 +61,7 @@ class Fitter:
         }
 
 
-def _taken(step: Step, places: Array) -> Array:
+def taken_by(step: Step, places: Array) -> Array:
     taken = np.zeros(step.used.shape, np.int64)
     np.put_along_axis(taken[SLOTS], places, 1, axis=1)
     taken[MEMORY] = taken[SLOTS] * step.memory
