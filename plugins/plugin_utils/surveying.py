@@ -18,9 +18,11 @@ class SurveyingAction(ControllerAction):
     def survey(self) -> Survey:
         hosts = self.hosts()
         snapshot = take_snapshot(self.cluster, self.settings.namespace)
-        return Survey(
-            self.settings, snapshot, hosts, chart_file("values.yaml"), bool(self.variables.get("__hami_drains"))
-        )
+        return Survey(self.settings, snapshot, hosts, chart_file("values.yaml"), self.drains)
+
+    @property
+    def drains(self) -> bool:
+        return bool(self.variables.get("__hami_drains"))
 
     def hosts(self) -> dict[str, Host]:
         hosts, findings = {}, list[Finding]()

@@ -69,7 +69,8 @@ def _check_release(survey: Survey) -> Iterator[Finding]:
     subject = f"Helm release {namespace}/{RELEASE}"
     owner = webhook and annotations_of(webhook).get("meta.helm.sh/release-namespace", "an unknown namespace")
     if release and release.chart != CHART_NAME:
-        yield Finding("release-foreign", subject, f"it is of chart {release.chart}, not ours", "Uninstall it first.")
+        remedy = "If that is Project HAMi's, hami.gpu.upgrade migrates it in place; otherwise uninstall it first."
+        yield Finding("release-foreign", subject, f"it is of chart {release.chart}, not ours", remedy)
     elif release and release.status.startswith(("pending", "uninstalling")):
         yield Finding(
             "release-busy",
@@ -82,7 +83,7 @@ def _check_release(survey: Survey) -> Iterator[Finding]:
             "release-elsewhere",
             "cluster",
             f"GPU sharing is already installed in {owner}",
-            "Set hami_namespace to that if this collection installed it; otherwise uninstall it first.",
+            "Set hami_namespace to that. If it is Project HAMi, then run hami.gpu.upgrade.",
         )
 
 

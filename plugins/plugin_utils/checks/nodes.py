@@ -14,6 +14,8 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
     inventoried = set(survey.node_of_host.values())
     users_labels = survey.users_selector
     for name, node in survey.gpu_nodes.items():
+        if survey.drains and (not is_ready(node) or node["spec"].get("unschedulable")):
+            continue  # A rollout skips and names these.
         if not is_ready(node):
             yield Finding("node-not-ready", name, "the node is not Ready", "Repair it, or take it out of gpu_nodes.")
         is_operators = survey.operator and survey.operator.wants_plugin_on(node)
@@ -22,7 +24,7 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
                 "other-plugin",
                 name,
                 f"another device plugin already offers {survey.words.count}",
-                "Move its GPU pods away and stop that plugin on this node, or leave the node to it.",
+                "Migrate the node as docs/migration.md says, or leave it to that plugin.",
             )
         if not is_selected(node, users_labels):
             wanted = ",".join(f"{key}={value}" for key, value in users_labels.items())
