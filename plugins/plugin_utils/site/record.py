@@ -1,7 +1,10 @@
 """The site record: each change that we made outside the Helm release, with what it replaced."""
 
+import base64
+import gzip
 import json
-from collections.abc import Iterable
+import zlib
+from collections.abc import Callable, Iterable
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
@@ -9,18 +12,21 @@ from .cluster import Cluster
 
 NAME = "hami-site-record"
 FORMAT_VERSION = 1
-_KEY = "record.json"
+_KEY, _PACKED_KEY = "record.json", "record.json.gz"
+_MOST_BYTES = 1 << 20  # Of a ConfigMap.
+_MOST_PLAIN_BYTES = 1 << 18
 
 
 def read_record(cluster: Cluster, namespace: str) -> tuple[list[Object], str]:
     """The changes, oldest first, and the resource version that they were read at."""
-    stored = cluster.get(f"{_config_maps(namespace)}/{NAME}")
+    stored = cluster.get(record_path(namespace))
     if stored is None:
         return [], ""
     try:
-        document = json.loads(stored["data"][_KEY])
+        packed = stored.get("binaryData", {}).get(_PACKED_KEY)
+        document = json.loads(gzip.decompress(base64.b64decode(packed)) if packed else stored["data"][_KEY])
         version, changes = document["version"], list(document["changes"])
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OSError, EOFError, zlib.error) as error:
         raise SiteError(
             f"ConfigMap {namespace}/{NAME} cannot be read ({error!r}). Restore it from a backup."
         ) from error
@@ -31,17 +37,45 @@ def read_record(cluster: Cluster, namespace: str) -> tuple[list[Object], str]:
 
 def append_to_record(cluster: Cluster, namespace: str, changes: Iterable[Object]) -> None:
     """Called before the changes are made, so that an interrupted run leaves none unrecorded."""
+    added = {_identity(change): change for change in changes}
+    # A change that is made again moves to the end, since the newest is undone first.
+    _rewrite(cluster, namespace, lambda recorded: [*without(recorded, added.values()), *added.values()])
+
+
+def drop_from_record(cluster: Cluster, namespace: str, changes: Iterable[Object]) -> None:
+    """Called after the changes are undone."""
+    _rewrite(cluster, namespace, lambda recorded: without(recorded, changes))
+
+
+def without(recorded: Iterable[Object], changes: Iterable[Object]) -> list[Object]:
+    unwanted = set(map(_identity, changes))
+    return [change for change in recorded if _identity(change) not in unwanted]
+
+
+def record_path(namespace: str) -> str:
+    return f"/api/v1/namespaces/{namespace}/configmaps/{NAME}"
+
+
+def _identity(change: Object) -> str:
+    return json.dumps(change, sort_keys=True)
+
+
+def _rewrite(cluster: Cluster, namespace: str, edit: Callable[[list[Object]], list[Object]]) -> None:
     recorded, resource_version = read_record(cluster, namespace)
-    recorded += [change for change in changes if change not in recorded]
-    data = {_KEY: json.dumps({"version": FORMAT_VERSION, "changes": recorded}, separators=(",", ":"))}
+    if (changes := edit(recorded)) == recorded:
+        return
+    text = json.dumps({"version": FORMAT_VERSION, "changes": changes}, separators=(",", ":"))
+    packed = gzip.compress(text.encode()) if len(text) > _MOST_PLAIN_BYTES else b""
+    if len(packed) > _MOST_BYTES:
+        raise SiteError(
+            f"{len(changes)} changes do not fit into ConfigMap {namespace}/{NAME} (1 MiB), and what cannot be recorded "
+            "is not changed. Configure some nodes' runtime by other means, and take them out of gpu_nodes."
+        )
+    plain, binary = (None, base64.b64encode(packed).decode()) if packed else (text, None)
+    content = {"data": {_KEY: plain}, "binaryData": {_PACKED_KEY: binary}}
     if resource_version:
         # The version makes a concurrent run's entries a conflict instead of a loss.
-        cluster.patch(
-            f"{_config_maps(namespace)}/{NAME}", {"metadata": {"resourceVersion": resource_version}, "data": data}
-        )
+        cluster.patch(record_path(namespace), {"metadata": {"resourceVersion": resource_version}, **content})
     else:
-        cluster.create(_config_maps(namespace), {"metadata": {"name": NAME}, "data": data})
-
-
-def _config_maps(namespace: str) -> str:
-    return f"/api/v1/namespaces/{namespace}/configmaps"
+        used = {field: keys for field, keys in content.items() if all(keys.values())}
+        cluster.create(record_path(namespace).removesuffix(f"/{NAME}"), {"metadata": {"name": NAME}, **used})
