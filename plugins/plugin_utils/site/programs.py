@@ -1,4 +1,4 @@
-"""Running Helm and buildah on the controller."""
+"""Running Helm and the image tools on the controller."""
 
 import subprocess
 

@@ -2,15 +2,19 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from ..errors import SiteError
 from ..paths import CHART, RUNTIME
+from ..plan.delivery import Delivery
+from ..settings import Settings
+from .bundle import Bundle, how_to_install, read_bundle
 
-PRODUCT, SIMULATOR = "hami-gpu", "hami-gpu-simulator"
+PRODUCT, SIMULATOR, KUBE_SCHEDULER = "hami-gpu", "hami-gpu-simulator", "hami-gpu-kube-scheduler"
 # Each holds an image's Containerfile and .containerignore.
 IMAGE_FOLDERS = {PRODUCT: RUNTIME, SIMULATOR: RUNTIME / "simulator/cluster"}
 _IMAGE_SOURCES = {
@@ -24,11 +28,26 @@ class Sources:
     version: str
     image_digests: Mapping[str, str]
     chart_digest: str
+    bundle: Bundle | None = None
+
+    @property
+    def runtime_digest(self) -> str:
+        return "-".join([*self.image_digests.values(), self.chart_digest])
 
 
-def read_sources() -> Sources:
+def read_sources(settings: Settings | None = None) -> Sources:
+    """With the bundle that the settings name, which must be whole and made from these very sources."""
     images = {image: _digest([RUNTIME / name for name in names]) for image, names in _IMAGE_SOURCES.items()}
-    return Sources(chart_file("Chart.yaml")["appVersion"], images, _digest([CHART]))
+    sources = Sources(chart_file("Chart.yaml")["appVersion"], images, _digest([CHART]))
+    if settings is None or not (delivery := settings.of(Delivery)).bundle:
+        return sources
+    bundle = read_bundle(delivery.bundle_path, delivery.bundle_sha256)
+    if bundle.runtime_digest != sources.runtime_digest:
+        raise SiteError(
+            f"The bundle {delivery.bundle} was made by another build of this collection ({bundle.collection_version}), "
+            f"so its images may not suit this one's chart; nothing was changed. {how_to_install(delivery.bundle)}"
+        )
+    return replace(sources, bundle=bundle)
 
 
 def chart_file(name: str) -> dict[str, Any]:

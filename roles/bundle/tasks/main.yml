@@ -1,0 +1,3 @@
+- name: Write the bundle
+  hami.gpu.site_bundle:
+  register: __hami_bundle
