@@ -1,4 +1,5 @@
 # The names are HAMi's. `hami.gpu.site` derives the images and the RuntimeClass; `hami_values` goes over them.
+# values.schema.json says which of HAMi's other values are refused, and why.
 schedulerName: hami-scheduler
 resourceName: nvidia.com/gpu
 resourceMem: nvidia.com/gpumem
@@ -33,6 +34,9 @@ selinux:
 global:
   # Names of Secrets in the release's namespace.
   imagePullSecrets: []
+  # For every object in the release's namespace; the labels go on the pods too.
+  labels: {}
+  annotations: {}
 
 scheduler:
   # All serve the webhook; one schedules.
@@ -43,8 +47,14 @@ scheduler:
   overwriteEnv: "false"
   certManager:
     enabled: false
+  nodeName: ""
   nodeSelector: {}
   tolerations: []
+  podAnnotations: {}
+  # Restart an extender that has stopped answering.
+  livenessProbe: false
+  # For the metrics. With NodePort, the port is the node's too.
+  service: {type: ClusterIP, monitorPort: 31993, labels: {}, annotations: {}}
   defaultSchedulerPolicy:
     # binpack, spread or pack
     nodeSchedulerPolicy: binpack
@@ -67,6 +77,12 @@ scheduler:
   admissionWebhook:
     # Pods in these namespaces are left alone, as are those in namespaces labelled hami.io/webhook=ignore.
     whitelistNamespaces: [gpu-operator, nvidia-gpu-operator]
+    # matchLabels and matchExpressions that a namespace must meet besides.
+    namespaceSelector: {}
+    # Only GPU pods are reviewed. With Ignore, those made during an outage go unchecked.
+    failurePolicy: Fail
+    # A later webhook may add a container.
+    reinvocationPolicy: IfNeeded
     # Of the certificates that the scheduler issues itself. Each is served for a third of this.
     certificateLifetimeSeconds: 31536000
 
@@ -78,6 +94,8 @@ devicePlugin:
   # Above 1, a card offers more than it has.
   deviceMemoryScaling: 1
   deviceCoreScaling: 1
+  # "true" goes over devices.nvidia.gpuCorePolicy with `disable`.
+  disablecorelimit: "false"
   # MiB, for cards whose memory NVML cannot tell.
   preConfiguredDeviceMemory: 0
   # mixed offers existing MIG instances as nvidia.com/mig-<profile>.
@@ -114,10 +132,11 @@ devicePlugin:
     enabled: false
     hostPath: /run/nvidia/validations
   # For the metrics, which name every tenant. NodePort shows them to all who can reach a node.
-  service:
-    type: ClusterIP
+  service: {type: ClusterIP, httpPort: 31992, labels: {}, annotations: {}}
+  podAnnotations: {}
   pluginPath: /var/lib/kubelet/device-plugins
   podResourcesPath: /var/lib/kubelet/pod-resources
+  # A directory of ours alone, with vgpu or hami in its last name.
   libPath: /usr/local/vgpu
   resources:
     requests: {cpu: 20m, memory: 128Mi}

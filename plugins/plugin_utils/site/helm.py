@@ -15,6 +15,7 @@ from ..plan.merging import merged
 from ..settings import Settings
 from .cluster import Cluster
 from .programs import run
+from .value_rules import judge_values
 
 RELEASE = "hami"
 CHART_NAME = "hami-gpu"
@@ -67,7 +68,11 @@ def description_of(chart_digest: str) -> str:
 
 
 def check_values(values: Object, simulates: bool) -> None:
-    """Lets the chart's schema judge the user's values, over stand-ins for the ones that are derived later."""
+    """One message for all that is wrong. Helm judges what is left, over stand-ins for the values derived later."""
+    taken, problems = judge_values(values)
+    lines = [f"- {key}: {reason}" for key, reason in problems.items()]
+    if lines:
+        lines.insert(0, "These Helm values must be removed:")
     image = {"image": {"repository": "derived"}}
     derived = {
         "scheduler": {"extender": image},
@@ -75,16 +80,22 @@ def check_values(values: Object, simulates: bool) -> None:
         "mockDevicePlugin": {**image, "enabled": simulates},
     }
     try:
-        _helm("template", merged(derived, values), "--kube-version=1.30.0")
+        _helm("template", merged(derived, taken), "--kube-version=1.30.0")
     except SiteError as error:
         if error.__cause__:
             raise
-        raise SiteError(f"{error}\nCorrect hami_values; {CHART / 'values.yaml'} lists what it takes.") from error
+        lines.append(str(error))
+    if lines:
+        raise SiteError("\n".join([*lines, f"Correct hami_values; {CHART / 'values.yaml'} lists what it takes."]))
 
 
 def install(settings: Settings, values: Object, chart_digest: str) -> None:
     description = f"--description={description_of(chart_digest)}"
     _helm("upgrade", values, "--install", description, *_target(settings, settings.namespace))
+
+
+def uninstall(settings: Settings) -> None:
+    manage(settings, "uninstall", RELEASE)
 
 
 def manage(settings: Settings, verb: str, *arguments: str, namespace: str = "") -> str:

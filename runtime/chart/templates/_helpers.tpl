@@ -1,15 +1,47 @@
 {{/* HAMi's selector labels. Takes (list $ component). */}}
 {{- define "hami.labels" -}}
 app.kubernetes.io/name: hami
-app.kubernetes.io/instance: {{ (first .).Release.Name }}
+app.kubernetes.io/instance: {{ quote (first .).Release.Name }}
 app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
-{{/* The metadata of a namespaced object. Takes (list $ component), or (list $ component name). */}}
+{{/* The selector labels over the user's. Takes (list $ component labels). */}}
+{{- define "hami.allLabels" -}}
+{{- $own := include "hami.labels" (slice . 0 2) | fromYaml }}
+{{- include "hami.textMap" (merge $own (last . | default dict) ((first .).Values.global.labels | default dict)) }}
+{{- end }}
+
+{{/*
+The metadata of a namespaced object. Takes (list $ component), (list $ component name) or
+(list $ component name extras), where extras may have labels and annotations.
+*/}}
 {{- define "hami.metadata" -}}
-name: {{ last . }}
-namespace: {{ (first .).Release.Namespace }}
-labels: {{- include "hami.labels" (slice . 0 2) | nindent 2 }}
+{{- $root := first . }}
+{{- $extras := ternary (last .) dict (eq (len .) 4) -}}
+name: {{ index . (min 2 (sub (len .) 1)) }}
+namespace: {{ quote $root.Release.Namespace }}
+labels: {{ include "hami.allLabels" (list $root (index . 1) $extras.labels) }}
+{{- with merge dict ($extras.annotations | default dict) ($root.Values.global.annotations | default dict) }}
+annotations: {{ include "hami.textMap" . }}
+{{- end }}
+{{- end }}
+
+{{/* A pod's metadata, which changes with its configuration. Takes (list $ component annotations configuration). */}}
+{{- define "hami.podMetadata" -}}
+labels: {{ include "hami.allLabels" (list (first .) (index . 1) dict) }}
+annotations: {{ include "hami.textMap" (merge (dict "checksum/config" (last . | sha256sum)) (index . 2 | default dict)) }}
+{{- end }}
+
+{{/* The type and the port of a Service for metrics. Takes (list type name port). */}}
+{{- define "hami.metricsPort" -}}
+type: {{ first . }}
+ports:
+  - name: {{ index . 1 }}
+    port: {{ last . }}
+    targetPort: {{ index . 1 }}
+    {{- if eq (first .) "NodePort" }}
+    nodePort: {{ last . }}
+    {{- end }}
 {{- end }}
 
 {{- define "hami.image" -}}
@@ -18,20 +50,22 @@ image: {{ printf "%s:%s" (list .registry $repository | compact | join "/") (.tag
 imagePullPolicy: {{ .pullPolicy }}
 {{- end }}
 
+{{/* Takes (list $ image...). A Secret is its name, or an object with one. */}}
 {{- define "hami.pullSecrets" -}}
-imagePullSecrets:
-  {{- range .Values.global.imagePullSecrets }}
-  - name: {{ quote . }}
-  {{- else }} []
-  {{- end }}
+{{- $given := (first .).Values.global.imagePullSecrets | default list }}
+{{- range rest . }}{{ $given = concat $given (.pullSecrets | default list) }}{{ end }}
+{{- $secrets := list }}
+{{- range $given }}{{ $secrets = append $secrets (ternary (dict "name" .) . (kindIs "string" .)) }}{{ end -}}
+imagePullSecrets: {{ uniq $secrets | toJson }}
 {{- end }}
 
-{{- define "hami.selector" -}}
-{{- $selector := dict }}
+{{/* As JSON, without the keys that are null. */}}
+{{- define "hami.textMap" -}}
+{{- $kept := dict }}
 {{- range $key, $value := . }}
-{{- if kindIs "string" $value }}{{ $_ := set $selector $key $value }}{{ end }}
+{{- if kindIs "string" $value }}{{ $_ := set $kept $key $value }}{{ end }}
 {{- end }}
-{{- toJson $selector }}
+{{- toJson $kept }}
 {{- end }}
 
 {{- define "hami.account" -}}
@@ -41,7 +75,7 @@ system:serviceaccount:{{ (first .).Release.Namespace }}:{{ last . }}
 {{/* The argument from which the scheduler and the agent both learn how to read a pod. */}}
 {{- define "hami.vocabulary" -}}
 {{- $values := pick .Values "resourceName" "resourceMem" "resourceMemPercentage" "resourceCores" "resourcePriority" }}
-{{- $defaults := omit .Values.devices.nvidia "gpuCorePolicy" }}
+{{- $defaults := pick .Values.devices.nvidia "defaultGPUNum" "defaultMemory" "defaultCores" "memoryFactor" }}
 {{- print "--vocabulary=" (set $values "devices" (dict "nvidia" $defaults) | toJson) | quote }}
 {{- end }}
 

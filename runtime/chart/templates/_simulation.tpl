@@ -7,6 +7,9 @@
 {{/* devicePlugin as JSON, with what simulated GPUs decide. */}}
 {{- define "hami.agentValues" -}}
 {{- $plugin := deepCopy .Values.devicePlugin }}
+{{- /* HAMi's own values file leaves these null. */}}
+{{- $_ := set $plugin "nvidiaDriverRoot" ($plugin.nvidiaDriverRoot | default "/") }}
+{{- $_ := set $plugin "nvidiaHookPath" ($plugin.nvidiaHookPath | default "/usr/bin/nvidia-ctk") }}
 {{- if .Values.mockDevicePlugin.enabled }}
 {{- range $key, $needed := dict "nvidiaDriverRoot" "/" "runtimeClassName" "" "deviceListStrategy" "envvar" }}
 {{- if ne (get $plugin $key | default $needed) $needed }}

@@ -2,19 +2,25 @@
 {{- define "hami.webhookEntry" -}}
 admissionReviewVersions: [v1]
 sideEffects: None
-# A later webhook may add a container.
-reinvocationPolicy: IfNeeded
+reinvocationPolicy: {{ .Values.scheduler.admissionWebhook.reinvocationPolicy }}
 timeoutSeconds: 10
 clientConfig:
   service: {name: hami-webhook, namespace: {{ quote .Release.Namespace }}, path: /webhook}
 rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
   - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
+{{- $selector := .Values.scheduler.admissionWebhook.namespaceSelector | default dict }}
 namespaceSelector:
+  {{- with $selector.matchLabels }}
+  matchLabels: {{ include "hami.textMap" . }}
+  {{- end }}
   matchExpressions:
     - {key: hami.io/webhook, operator: NotIn, values: [ignore]}
     {{- with .Values.scheduler.admissionWebhook.whitelistNamespaces }}
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson . }}}
+    {{- end }}
+    {{- range $selector.matchExpressions }}
+    - {{ toJson . }}
     {{- end }}
 {{- end }}
 

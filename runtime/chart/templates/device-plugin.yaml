@@ -23,17 +23,14 @@ spec:
   updateStrategy: {rollingUpdate: {{ toJson $plugin.updateStrategy.rollingUpdate }}}
   {{- end }}
   template:
-    metadata:
-      labels: {{- $labels | nindent 8 }}
-      annotations:
-        checksum/config: {{ sha256sum $plugin.nodeConfiguration.config }}
+    metadata: {{- include "hami.podMetadata" (list $ "hami-device-plugin" $plugin.podAnnotations $plugin.nodeConfiguration.config) | nindent 6 }}
     spec:
       serviceAccountName: hami-device-plugin
       priorityClassName: system-node-critical
       # NVML reports the node's PIDs.
       hostPID: true
-      {{- include "hami.pullSecrets" . | nindent 6 }}
-      nodeSelector: {{ include "hami.selector" $plugin.nvidiaNodeSelector }}
+      {{- include "hami.pullSecrets" (list $ $plugin.image) | nindent 6 }}
+      nodeSelector: {{ include "hami.textMap" $plugin.nvidiaNodeSelector }}
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -79,10 +76,10 @@ spec:
             - -m
             - hami.agent
             - --node=$(NODE_NAME)
-            {{- $values := omit $plugin "image" "resources" "tolerations" "nvidiaNodeSelector" "nodeConfiguration" "extraEnvs" "updateStrategy" "service" "gpuOperatorToolkitReady" }}
+            {{- $values := pick $plugin "deviceSplitCount" "deviceMemoryScaling" "deviceCoreScaling" "preConfiguredDeviceMemory" "deviceListStrategy" "migStrategy" "nvidiaDriverRoot" "nvidiaHookPath" "libPath" "xidQuietSeconds" }}
             - {{ print "--values=" (toJson $values) | quote }}
             - {{ include "hami.vocabulary" . }}
-            - --core-policy={{ .Values.devices.nvidia.gpuCorePolicy }}
+            - --core-policy={{ ternary "disable" .Values.devices.nvidia.gpuCorePolicy (eq (toString $plugin.disablecorelimit) "true") }}
             - --version={{ .Chart.AppVersion }}
             {{- if .Values.legacyMetrics }}
             - --legacy-metrics

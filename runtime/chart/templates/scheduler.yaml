@@ -17,15 +17,15 @@ spec:
   selector:
     matchLabels: {{- $labels | nindent 6 }}
   template:
-    metadata:
-      labels: {{- $labels | nindent 8 }}
-      annotations:
-        checksum/config: {{ include "hami.kubeSchedulerConfig" . | sha256sum }}
+    metadata: {{- include "hami.podMetadata" (list $ "hami-scheduler" $scheduler.podAnnotations (include "hami.kubeSchedulerConfig" .)) | nindent 6 }}
     spec:
       serviceAccountName: hami-scheduler
       priorityClassName: system-cluster-critical
-      {{- include "hami.pullSecrets" . | nindent 6 }}
-      nodeSelector: {{ include "hami.selector" $scheduler.nodeSelector }}
+      {{- include "hami.pullSecrets" (list $ $scheduler.extender.image $scheduler.kubeScheduler.image) | nindent 6 }}
+      {{- with $scheduler.nodeName }}
+      nodeName: {{ quote . }}
+      {{- end }}
+      nodeSelector: {{ include "hami.textMap" $scheduler.nodeSelector }}
       tolerations: {{ toJson $scheduler.tolerations }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -71,6 +71,12 @@ spec:
             httpGet: {path: /readyz, port: monitor}
             periodSeconds: 2
             timeoutSeconds: 5
+          {{- if $scheduler.livenessProbe }}
+          livenessProbe:
+            httpGet: {path: /healthz, port: monitor}
+            failureThreshold: 12
+            timeoutSeconds: 10
+          {{- end }}
           lifecycle:
             # The Service goes on sending reviews here for a moment after the pod is told to stop.
             preStop:
@@ -100,12 +106,11 @@ spec:
 ---
 apiVersion: v1
 kind: Service
-metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler" "hami-scheduler" $scheduler.service) | nindent 2 }}
 spec:
   selector: {{- $labels | nindent 4 }}
     hami.io/scheduler-role: leader
-  ports:
-    - {name: monitor, port: 31993, targetPort: monitor}
+  {{- include "hami.metricsPort" (list $scheduler.service.type "monitor" $scheduler.service.monitorPort) | nindent 2 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

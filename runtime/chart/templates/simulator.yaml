@@ -14,15 +14,15 @@ spec:
     rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}
   template:
     metadata:
-      labels: {{- $labels | nindent 8 }}
+      labels: {{ include "hami.allLabels" (list $ "hami-mock-device-plugin" dict) }}
     spec:
       {{- if .Values.platform.openshift }}
       serviceAccountName: hami-device-plugin
       {{- end }}
       automountServiceAccountToken: false
       priorityClassName: system-node-critical
-      {{- include "hami.pullSecrets" . | nindent 6 }}
-      nodeSelector: {{ include "hami.selector" $plugin.nvidiaNodeSelector }}
+      {{- include "hami.pullSecrets" (list $ $mock.image) | nindent 6 }}
+      nodeSelector: {{ include "hami.textMap" $plugin.nvidiaNodeSelector }}
       tolerations: {{ toJson $plugin.tolerations }}
       containers:
         - name: simulator

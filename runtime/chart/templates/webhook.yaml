@@ -1,11 +1,8 @@
 {{- $source := include "hami.certificateSource" . }}
 apiVersion: v1
 kind: Service
-metadata: {{- include "hami.metadata" (list $ "hami-scheduler" "hami-webhook") | nindent 2 }}
-  {{- if eq $source "openshift" }}
-  annotations:
-    service.beta.openshift.io/serving-cert-secret-name: hami-scheduler-tls
-  {{- end }}
+{{- $annotations := ternary (dict "service.beta.openshift.io/serving-cert-secret-name" "hami-scheduler-tls") dict (eq $source "openshift") }}
+metadata: {{- include "hami.metadata" (list $ "hami-scheduler" "hami-webhook" (dict "annotations" $annotations)) | nindent 2 }}
 spec:
   selector: {{- include "hami.labels" (list $ "hami-scheduler") | nindent 4 }}
   ports:
@@ -25,7 +22,7 @@ metadata:
 webhooks:
   - name: vgpu.hami.io
     {{- include "hami.webhookEntry" . | nindent 4 }}
-    failurePolicy: Fail
+    failurePolicy: {{ .Values.scheduler.admissionWebhook.failurePolicy }}
     # The API server evaluates these, so an outage of the webhook stops no other pod.
     matchConditions:
       - name: not-another-schedulers
