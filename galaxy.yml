@@ -12,6 +12,7 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - "*.tar"
+  - hami-report
   - "*/__pycache__"
   - Makefile
   - ansible.cfg

@@ -16,7 +16,7 @@ class ActionModule(SurveyingAction):
     def act(self) -> Result:
         helm.check_values(self.settings.values, self.settings.simulates)
         stop_on(check_site(self.survey))
-        plan = plan_site(self.survey, sources.read_sources())
+        plan = plan_site(self.survey, sources.read_sources(self.settings))
         check_tools(self.settings, plan.images)
         steps = describe_plan(plan, self.settings.namespace)
         self.say(*(["Plan:", *(f"- {step}" for step in steps)] if steps else ["Plan: nothing to change."]))

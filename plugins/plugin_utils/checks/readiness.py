@@ -13,17 +13,26 @@ _ON_EVERY_NODE = ("desiredNumberScheduled", "updatedNumberScheduled")
 def obstacles(
     deployment: Object | None, daemon_set: Object | None, pods: Sequence[Object], nodes: Sequence[GpuNode]
 ) -> list[str]:
+    found = scheduler_obstacles(deployment, pods) + agent_obstacles(pods, nodes)
+    if nodes and not found and not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):
+        found.append("some nodes still run the previous agent")
+    return found
+
+
+def scheduler_obstacles(deployment: Object | None, pods: Sequence[Object]) -> list[str]:
+    if _has_rolled_out(deployment, "replicas", "updatedReplicas", "availableReplicas"):
+        return []
+    return [f"the scheduler is not ready{_because(pods_of(SCHEDULER, pods))}"]
+
+
+def agent_obstacles(pods: Sequence[Object], nodes: Sequence[GpuNode]) -> list[str]:
     found = []
-    if not _has_rolled_out(deployment, "replicas", "updatedReplicas", "availableReplicas"):
-        found.append(f"the scheduler is not ready{_because(pods_of(SCHEDULER, pods))}")
     for node in nodes:
         agents = [pod for pod in pods_of(AGENT, pods) if pod["spec"].get("nodeName") == node.name]
         if not any(map(is_ready, agents)):
             found.append(f"the agent on {node.name} is not ready{_because(agents)}")
         elif not (node.offers_its_cards or node.offers_only_mig):
             found.append(f"{node.name} does not offer its cards yet")
-    if not found and not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):
-        found.append("some nodes still run the previous agent")
     return found
 
 

@@ -46,17 +46,14 @@ class Smoke:
     def job(self, node: str, run: str) -> Object:
         on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
         pod = {
-            "schedulerName": scheduler_to_name(self.values),
+            **self.pod_spec(),
             "restartPolicy": "Never",
             "automountServiceAccountToken": False,
-            "priorityClassName": "hami-smoke",
             "tolerations": [{"operator": "Exists"}],
             "affinity": {
                 "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_node]}}
             },
-            "imagePullSecrets": [{"name": name} for name in self.values["global"]["imagePullSecrets"]],
             "terminationGracePeriodSeconds": 1,
-            "containers": [self._container()],
         }
         return {
             "metadata": {"generateName": "hami-smoke-", "labels": {RUN_LABEL: run}},
@@ -67,6 +64,14 @@ class Smoke:
                 "ttlSecondsAfterFinished": self.settings.timeout + 60,
                 "template": {"metadata": {"labels": {RUN_LABEL: run}}, "spec": pod},
             },
+        }
+
+    def pod_spec(self) -> Object:
+        return {
+            "schedulerName": scheduler_to_name(self.values),
+            "priorityClassName": "hami-smoke",
+            "imagePullSecrets": [{"name": name} for name in self.values["global"]["imagePullSecrets"]],
+            "containers": [self._container()],
         }
 
     def faults(self, item: Object, node: GpuNode, log: Sequence[str]) -> Iterator[str]:

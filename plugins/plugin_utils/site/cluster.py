@@ -46,26 +46,34 @@ class Cluster:
             raise
         return found
 
-    def items(self, path: str, **selectors: str) -> list[Object]:
+    def items(self, path: str, **selectors: Any) -> list[Object]:
         return list(json.loads(self.request("GET", path, None, **selectors))["items"])
 
-    def create(self, path: str, body: Object, **options: str) -> Object:
+    def create(self, path: str, body: Object, **options: Any) -> Object:
         created: Object = json.loads(self.request("POST", path, body, **options))
         return created
 
     def patch(self, path: str, body: Object) -> None:
         self.request("PATCH", path, body, content_type="application/merge-patch+json")
 
+    def delete(self, path: str) -> None:
+        """With what it owns. An object that is already gone is no error."""
+        try:
+            self.request("DELETE", path, propagation_policy="Background")
+        except ApiRefusal as refusal:
+            if refusal.status != NOT_FOUND:
+                raise
+
     def path_of(self, manifest: Object) -> str:
         with _explained(self.host):
             resource = self._dynamic.resources.get(api_version=manifest["apiVersion"], kind=manifest["kind"])
         return str(resource.path(name=manifest["metadata"]["name"], namespace=manifest["metadata"].get("namespace")))
 
-    def request(self, method: str, path: str, body: Object | None = None, **options: Any) -> bytes:
+    def request(
+        self, method: str, path: str, body: Object | None = None, *, seconds: float = _REQUEST_SECONDS, **options: Any
+    ) -> bytes:
         with _explained(self.host):
-            response = self._dynamic.request(
-                method, path, body, serialize=False, _request_timeout=_REQUEST_SECONDS, **options
-            )
+            response = self._dynamic.request(method, path, body, serialize=False, _request_timeout=seconds, **options)
             return bytes(response.data)
 
 

@@ -77,9 +77,14 @@ def admission_obstacles(cluster: Cluster, namespace: str, values: Object, words:
 
 def _explain(cluster: Cluster, timeout: int, waiting: list[str], suspects: list[Object]) -> list[str]:
     lines = [f"GPU sharing is not ready after {timeout} s:", *(f"- {line}" for line in waiting)]
+    return [*lines, *evidence_of(cluster, suspects), "Fix the cause and run the playbook again, or raise hami_timeout."]
+
+
+def evidence_of(cluster: Cluster, suspects: list[Object]) -> list[str]:
+    lines = []
     for item in suspects[:_MOST_SHOWN]:
         name = item["metadata"]["name"]
         lines += section(f"Events of {name}", events_of(cluster, item)[-5:])
         if "containers" in item["spec"]:
             lines += section(f"Log of {name}", log_of(cluster, item, 10))
-    return [*lines, "Fix the cause and run the playbook again, or raise hami_timeout."]
+    return lines
