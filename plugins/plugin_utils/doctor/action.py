@@ -1,0 +1,56 @@
+"""What the actions that diagnose have in common."""
+
+from dataclasses import asdict
+from typing import Any
+
+from ..action import ControllerAction
+from ..settings import PREFIX, declared_variables
+from ..site.hosts import Host, read_host
+from ..text import listed
+from .facts import Facts
+from .redaction import redacted, scrubbed
+from .snapshot import Snapshot
+from .storage import load, rebuild
+from .taking import take, without_cluster
+
+
+class ExaminingAction(ControllerAction):
+    """Runs on localhost, after the role hami.gpu.examine has run on the nodes, if there are any."""
+
+    def snapshot(self, pod: str = "") -> Snapshot:
+        if path := self.settings.everything["snapshot"]:
+            return load(path)
+        return take(lambda: self.cluster, self._from_the_hosts(), pod)
+
+    def _from_the_hosts(self) -> Snapshot:
+        gpu_hosts, npu_hosts = (self.variables["groups"].get(group, ()) for group in ("gpu_nodes", "npu_nodes"))
+        hosts, facts, silent = {}, {}, dict[str, list[str]]()
+        for name in map(str, dict.fromkeys([*gpu_hosts, *npu_hosts])):
+            variables = self.variables["hostvars"][name]
+            node, extra = (variables.get(result, {}) for result in ("__hami_node", "__hami_facts"))
+            if "snapshot" in node and "facts" in extra:
+                hosts[name] = rebuild(Host, redacted(asdict(read_host(node["snapshot"]))))
+                facts[name] = rebuild(Facts, redacted(extra["facts"]))
+            else:
+                silent.setdefault(_why_silent(extra if "snapshot" in node else node), []).append(name)
+        unseen = [f"the driver, runtime and containers of {listed(names)}: {why}" for why, names in silent.items()]
+        if not (gpu_hosts or npu_hosts):
+            unseen.append("the nodes' drivers, runtimes and containers: the inventory has no gpu_nodes or npu_nodes")
+        only_npus = sorted(set(map(str, npu_hosts)) - set(gpu_hosts))
+        return without_cluster(
+            variables=self._variables(), hosts=hosts, facts=facts, npu_hosts=only_npus, unseen=unseen
+        )
+
+    def _variables(self) -> Any:
+        """Those that were given, but for the controller's own paths."""
+        options = declared_variables()
+        kept = (
+            name for name in self.hami_variables if options[name]["type"] != "path" and not options[name].get("no_log")
+        )
+        return redacted({name: self.settings.everything[name.removeprefix(PREFIX)] for name in kept})
+
+
+def _why_silent(result: Any) -> str:
+    if result.get("unreachable"):
+        return "unreachable"
+    return scrubbed(str(result.get("msg") or "left out of the run"))

@@ -1,0 +1,119 @@
+"""Ascend NPUs under the NPU Operator."""
+
+from collections.abc import Iterator
+
+from .....runtime.hami.model.objects import Object, annotations_of
+from ...checks.finding import Finding
+from ...objects import is_ready, labels_of, name_of
+from ..catalogue import finding
+from ..complaints import NPU_PREFIX, about_pod, explain_failure, is_troubled, npus_of
+from ..parts import Part, node_of, part_named
+from ..snapshot import Snapshot
+from .ascend_pods import RUNTIME_CLASS, check_npu_pods
+
+_PRESENT = "openfuyao.com/npu.present"
+_APPROVAL, _REBOOT_REQUIRED = "npu.openfuyao.com/approve-reboot", "npu.openfuyao.com/reboot-required"
+_PLACEMENT = {"masterselector": "dls-master-node", "workerselector": "dls-worker-node"}
+_KINDS = {
+    Part.NPU_DISCOVERY: "npu-discovery-failing",
+    Part.NPU_DRIVER: "npu-driver-failing",
+    Part.NPU_RUNTIME: "npu-runtime-failing",
+    Part.NPU_HCCN: "npu-hccn",
+    Part.NPU_PLUGIN: "npu-plugin-failing",
+    Part.NPU_REBOOTER: "npu-reboot-stuck",
+    Part.NPU_EXPORTER: "npu-metrics-missing",
+}
+
+
+def npu_nodes(snapshot: Snapshot) -> dict[str, Object]:
+    named = {snapshot.node_of_host.get(host) for host in snapshot.npu_hosts}
+    named |= {node_of(pod) for part in (Part.NPU_DRIVER, Part.NPU_PLUGIN) for pod in snapshot.parts[part]}
+    return {
+        name: node
+        for name, node in snapshot.cluster.nodes.items()
+        if name in named
+        or labels_of(node).get(_PRESENT) == "true"
+        or any(resource.startswith(NPU_PREFIX) for resource in node["status"].get("allocatable", ()))
+    }
+
+
+def check_ascend(snapshot: Snapshot) -> Iterator[Finding]:
+    for part, kind in _KINDS.items():
+        for pod in filter(is_troubled, snapshot.parts[part]):
+            yield from explain_failure(snapshot, pod, part, kind)
+    yield from _check_placement(snapshot)
+    yield from check_npu_pods(snapshot)
+    if nodes := npu_nodes(snapshot):
+        plugins = {node_of(pod): pod for pod in snapshot.parts[Part.NPU_PLUGIN]}
+        for name, node in nodes.items():
+            if not is_ready(node):
+                yield finding("node-not-ready", name, "the node is not Ready")
+            elif not npus_of(node):
+                yield from _why_nothing_is_offered(snapshot, name, node, plugins.get(name))
+        yield from _check_runtime(snapshot, nodes)
+        yield from _check_upgrade(snapshot, nodes)
+        yield from _check_metrics(snapshot)
+
+
+def _check_placement(snapshot: Snapshot) -> Iterator[Finding]:
+    labels = {name: labels_of(node) for name, node in snapshot.cluster.nodes.items()}
+    unused = {key: value for key, value in _PLACEMENT.items() if all(one.get(key) != value for one in labels.values())}
+    legacy = [name for name, one in labels.items() if "node-role.kubernetes.io/master" in one]
+    legacy = [name for name in legacy if "node-role.kubernetes.io/control-plane" not in labels[name]]
+    for pod in snapshot.pods:
+        for key, value in (
+            () if pod["spec"].get("nodeName") else pod["spec"].get("nodeSelector", {}).items() & unused.items()
+        ):
+            if legacy and key == "masterselector":
+                found = f"{name_of(pod)} needs {key}={value}, and this node has only the legacy master role"
+                yield finding("npu-legacy-role", legacy[0], found)
+            else:
+                yield about_pod("npu-placement-label", pod, f"no node has {key}={value}", label=f"{key}={value}")
+
+
+def _why_nothing_is_offered(snapshot: Snapshot, name: str, node: Object, plugin: Object | None) -> Iterator[Finding]:
+    labels, facts = labels_of(node), snapshot.facts_of_node.get(name)
+    wanted = {_PRESENT: "true", "workerselector": _PLACEMENT["workerselector"]}
+    if not plugin and (lacking := [f"{key}={value}" for key, value in wanted.items() if labels.get(key) != value]):
+        yield finding("npu-labels-missing", name, f"the node offers no NPU, and lacks {' and '.join(lacking)}")
+    elif facts and not facts.has_npu_driver:
+        yield finding("npu-driver-tree", name, "/run/ascend/.ready/driver-ready does not exist")
+    elif not plugin:
+        yield finding("npu-plugin-absent", name, "the node has no pod of the Ascend device plugin")
+    else:
+        yield from explain_failure(snapshot, plugin, Part.NPU_PLUGIN, "")
+        during = ", and a driver upgrade waits for its reboot" if labels.get(_REBOOT_REQUIRED) == "true" else ""
+        yield finding("npu-not-allocatable", name, f"the node offers no {NPU_PREFIX}* resource{during}")
+
+
+def _check_runtime(snapshot: Snapshot, nodes: dict[str, Object]) -> Iterator[Finding]:
+    """Releases of the Operator that use CDI have neither the runtime's pods nor the class."""
+    if runtime_class := snapshot.cluster.runtime_classes.get(RUNTIME_CLASS):
+        for host, node in snapshot.node_of_host.items():
+            handlers = snapshot.hosts[host].handlers
+            if node in nodes and handlers and runtime_class["handler"] not in handlers:
+                yield finding("npu-handler-missing", node, f"the runtime has no handler {runtime_class['handler']}")
+    elif snapshot.parts[Part.NPU_RUNTIME]:
+        yield finding("npu-runtime-class-gone", f"RuntimeClass {RUNTIME_CLASS}", "it does not exist")
+
+
+def _check_upgrade(snapshot: Snapshot, nodes: dict[str, Object]) -> Iterator[Finding]:
+    rebooting = {name for name, node in nodes.items() if labels_of(node).get(_REBOOT_REQUIRED) == "true"}
+    approved = {name for name, node in nodes.items() if annotations_of(node).get(_APPROVAL) == "true"}
+    for name in approved - rebooting:
+        yield finding("npu-approval-unused", name, f"the node has {_APPROVAL}=true, and no reboot is required")
+    for name in rebooting - {node_of(pod) for pod in snapshot.parts[Part.NPU_REBOOTER]}:
+        yield finding("npu-reboot-stuck", name, "a reboot is required, and the node has no npu-rebooter pod")
+    for one in () if rebooting or approved else snapshot.daemon_sets:
+        behind = one["status"].get("desiredNumberScheduled", 0) - one["status"].get("updatedNumberScheduled", 0)
+        if behind > 0 and part_named(one["metadata"]["name"]) is Part.NPU_DRIVER:
+            found = f"{behind} of its nodes run an earlier driver, and none is approved"
+            yield finding("npu-upgrade-unapproved", f"DaemonSet {name_of(one)}", found)
+
+
+def _check_metrics(snapshot: Snapshot) -> Iterator[Finding]:
+    monitors = snapshot.service_monitors
+    if "monitoring.coreos.com" in snapshot.cluster.api_groups and not snapshot.parts[Part.NPU_EXPORTER]:
+        yield finding("npu-metrics-missing", "npu-exporter", "it has no pod")
+    elif monitors is not None and not any("npu-exporter" in name for name in monitors):
+        yield finding("npu-metrics-missing", "npu-exporter", "it has no ServiceMonitor")

@@ -1,0 +1,3 @@
+- name: Diagnose
+  hami.gpu.diagnose:
+  register: __hami_doctor
