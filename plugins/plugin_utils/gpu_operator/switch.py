@@ -1,6 +1,5 @@
 """Turning the Operator's device plugin and its CDI mode on and off."""
 
-import time
 from collections.abc import Collection, Iterable, Mapping
 
 from ....runtime.hami.model.grants import GRANT_ANNOTATION
@@ -10,6 +9,7 @@ from ..objects import holds_gpus, labels_of, name_of
 from ..site.cluster import Cluster
 from ..site.snapshot import AGENT, unfinished_pods
 from ..text import listed
+from ..waiting import wait_while
 from .policy import PLUGIN_LABEL, POLICIES, PRESENT_LABEL, VALIDATOR_LABEL, Operator
 
 # With the time-slicing and MPS helper, which selects the same label.
@@ -17,7 +17,6 @@ _PLUGIN_PODS = "app in (nvidia-device-plugin-daemonset,nvidia-device-plugin-mps-
 _VALIDATOR_PODS = "app=nvidia-operator-validator"
 # Marks the labels that we must put back, even if this run is killed.
 _PAUSED_ANNOTATION = "hami.io/validator-paused"
-_POLL_SECONDS = 0.5
 
 
 def plugins_tenants(pods: Iterable[Object], nodes: Collection[str] | None) -> list[str]:
@@ -114,11 +113,8 @@ def _nodes_running(cluster: Cluster, selector: str, among: Collection[str] | Non
 
 
 def _wait_until_gone(cluster: Cluster, what: str, selector: str, nodes: Collection[str] | None, timeout: int) -> None:
-    deadline = time.monotonic() + timeout
-    while left := _nodes_running(cluster, selector, nodes):
-        if time.monotonic() > deadline:
-            raise SiteError(
-                f"{what} still runs on {listed(left)} after {timeout} s. Check that the GPU Operator is running and "
-                f"that nothing reverts its ClusterPolicy: kubectl get pods -A -o wide -l '{selector}'"
-            )
-        time.sleep(_POLL_SECONDS)
+    if left := wait_while(lambda: _nodes_running(cluster, selector, nodes), timeout):
+        raise SiteError(
+            f"{what} still runs on {listed(left)} after {timeout} s. Check that the GPU Operator is running and "
+            f"that nothing reverts its ClusterPolicy: kubectl get pods -A -o wide -l '{selector}'"
+        )
