@@ -39,7 +39,7 @@ def set_type(directory: str, before: str | None, after: str | None) -> None:
     real = Path(directory).resolve()
     if after and _type_in(run("/usr/sbin/matchpathcon", "-n", str(real)).strip()) != after:
         _write_rule(directory, after, before)
-        raise NodeError(f"a rule for {directory} does not decide the label of {real}. Set devicePlugin.libPath to that")
+        raise NodeError(f"a rule for {directory} does not decide the label of {real}. Give a path without a link")
     if real.exists():
         # Without -F it passes over container_file_t, which is a customizable type.
         run("/usr/sbin/restorecon", "-RF", str(real))
