@@ -19,7 +19,10 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
         if not is_ready(node):
             yield Finding("node-not-ready", name, "the node is not Ready", "Repair it, or take it out of gpu_nodes.")
         is_operators = survey.operator and survey.operator.wants_plugin_on(node)
-        if read_node(node, survey.words).allocatable and name not in with_agent and not is_operators:
+        offer = read_node(node, survey.words)
+        # The node's status shows our slots for some seconds after the agent has gone.
+        is_ours = name in with_agent or (survey.installed_plugin and offer.offers_its_cards)
+        if offer.allocatable and not (is_ours or is_operators):
             yield Finding(
                 "other-plugin",
                 name,

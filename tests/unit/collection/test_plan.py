@@ -10,7 +10,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.plan.values import image_
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT
 from tests.support.hosts import EDIT, HOST
-from tests.support.objects import node
+from tests.support.objects import T4, node
 from tests.support.site import LABELLED, REGISTRY, RELEASE, SOURCES, findings, plugin_values, survey
 
 
@@ -31,6 +31,7 @@ TAINTED = {"n1": node("n1", taints=[{"key": "team", "value": "ml", "effect": "No
         survey(variables=plugin_values(tolerations=[{"key": "team", "value": "ml"}]), nodes=TAINTED),
         survey(nodes={"n1": node("n1"), "stock": node("stock", allocatable=8)}),
         survey(variables={"hami_image_registry": "10.0.0.1:5000"}),
+        survey(nodes={"n1": node("n1", T4)}, release=replace(RELEASE, values={"devicePlugin": {"libPath": "/v"}})),
     ],
 )
 def test_a_sound_site_has_no_finding(site):
