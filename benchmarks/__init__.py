@@ -4,4 +4,4 @@ import sys
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-sys.path.append(str(REPOSITORY / "runtime"))
+sys.path += [str(REPOSITORY / "runtime"), str(REPOSITORY / "collections")]

@@ -84,17 +84,17 @@ def residents_filling_70_percent(node_count: int) -> Iterator[Object]:
     for number in range(node_count):
         for position in range(RESIDENTS_PER_NODE[number % len(RESIDENTS_PER_NODE)]):
             cards = range(position % 2, CARDS, 2)
-            yield _resident(node_name(number), position, cards, CARD_MIB // 2, CARD_CORES // 2)
+            yield resident(node_name(number), position, cards, CARD_MIB // 2, CARD_CORES // 2)
 
 
 def small_residents(node_count: int, positions: range) -> Iterator[Object]:
     """On each node, one pod for each position, with a quarter of a card."""
     for number in range(node_count):
         for position in positions:
-            yield _resident(node_name(number), position, [position % CARDS], CARD_MIB // 4, CARD_CORES // 4)
+            yield resident(node_name(number), position, [position % CARDS], CARD_MIB // 4, CARD_CORES // 4)
 
 
-def _resident(node: str, position: int, cards: Sequence[int], memory_mib: int, cores: int) -> Object:
+def resident(node: str, position: int, cards: Sequence[int], memory_mib: int, cores: int) -> Object:
     grant = {CONTAINER: tuple(Slice(card_uuid(node, index), memory_mib, cores) for index in cards)}
     return {
         "apiVersion": "v1",

@@ -16,11 +16,12 @@ from ...runtime.hami.model.pods import Pod, read_pod
 from ...runtime.hami.model.preferences import split_list
 from ...runtime.hami.model.quantity import parse_quantity
 from ...runtime.hami.model.requests import containers_of, resources_of, runs_alone
-from ...runtime.hami.model.vocabulary import MIG_PREFIX, read_vocabulary
+from ...runtime.hami.model.vocabulary import read_vocabulary
 from ...runtime.hami.placement.usage import MEMORY
 from .errors import SiteError
 from .node_rules import admits, why_closed
-from .plan.merging import merged, without_nulls
+from .objects import holds_gpus
+from .plan.values import effective
 from .site.sources import chart_file
 from .text import counted
 
@@ -48,7 +49,7 @@ class Room:
             from ...runtime.hami.placement.placer import Placer
         except ImportError as error:
             raise SiteError(f"{error} in the Python that runs Ansible. Run `pip install numpy` there.") from error
-        values = merged(chart_file("values.yaml"), without_nulls(values))
+        values = effective(chart_file("values.yaml"), values)
         policies = values["scheduler"]["defaultSchedulerPolicy"]
         self.words = read_vocabulary(values)
         self.ledger = Ledger()
@@ -90,10 +91,25 @@ class Room:
         left = (table.capacity[MEMORY, rows] - used[MEMORY]).clip(0).sum(axis=1)
         return dict(zip(names, map(Fill, copies.tolist(), left.tolist()), strict=True))
 
+    def obstacles(self, item: Object) -> dict[str, list[str]]:
+        """What keeps a pod of one container off each card: its node's state, a `Reason`, a resource, or nothing."""
+        table, needs = self.ledger.table, self._needs(item["spec"])
+        nodes = [node for node in table.nodes if node.cards]
+        fit = self._placer.fitter(read_pod(item, self.words)).on(table.rows_of([node.name for node in nodes]))
+        refusals = [(reason, refused.tolist()) for reason, refused in fit.steps[0][0].refusals()]
+        obstacles = {}
+        for row, node in enumerate(nodes):
+            closed, lacking = why_closed(self._nodes[node.name]), self._lacks(node.name, needs)
+            obstacles[node.name] = [
+                closed or next((reason for reason, refused in refusals if refused[row][place]), lacking)
+                for place in range(len(node.cards))
+            ]
+        return obstacles
+
     def after_draining(self, drained: Collection[str], pods: Iterable[Object] | None = None) -> list[Move]:
         """Where the GPU pods of these nodes would go, or else those in `pods`. Each takes room from the next."""
         if pods is None:
-            leaving = [one.pod for name in drained for one in self.ledger.tenants_on(name) if self._has_gpu(one.pod)]
+            leaving = [one.pod for name in drained for one in self.ledger.tenants_on(name) if self.has_gpu(one.pod)]
         else:
             tenants = (self.ledger.tenants.get(item["metadata"]["uid"]) for item in pods)
             leaving = [tenant.pod for tenant in tenants if tenant]
@@ -118,15 +134,16 @@ class Room:
         names = [name for name in admitting if not lacking[name]]
         ranking = self._placer.rank(pod, self.ledger.table.rows_of(names))
         if not len(ranking.fitting):
-            reasons = Counter([*filter(None, lacking.values()), *reasons_by_node(ranking.fit)])
+            shortages = (f"too little {resource}" for resource in lacking.values() if resource)
+            reasons = Counter([*shortages, *reasons_by_node(ranking.fit)])
             return Move(pod, "", "; ".join(f"{counted(n, 'node')}: {why}" for why, n in reasons.most_common(3)))
         best = names[ranking.best()]
         self.ledger.hold(pod, best, self._placer.grant(pod, best))
         self._asked[best].update(needs)
         return Move(pod, best)
 
-    def _has_gpu(self, pod: Pod) -> bool:
-        return bool(pod.requests) or any(name.startswith(MIG_PREFIX) for name in self._needs(self._specs[pod.uid]))
+    def has_gpu(self, pod: Pod) -> bool:
+        return holds_gpus({"spec": self._specs[pod.uid]}, self.words.count)
 
     def _open_to(self, spec: Object) -> list[str]:
         key = json.dumps([spec.get(rule) for rule in ("nodeSelector", "affinity", "tolerations")], sort_keys=True)
@@ -154,7 +171,7 @@ class Room:
         return min(self._free(name, resource) // amount for resource, amount in needs.items())
 
     def _lacks(self, name: str, needs: Counter[str]) -> str:
-        return next((f"too little {one}" for one, amount in needs.items() if self._free(name, one) < amount), "")
+        return next((one for one, amount in needs.items() if self._free(name, one) < amount), "")
 
 
 def _milli(quantity: str | int) -> int:

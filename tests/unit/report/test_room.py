@@ -10,23 +10,11 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.paths import ROOT
 from ansible_collections.hami.gpu.plugins.plugin_utils.room import Fill, Room
 from ansible_collections.hami.gpu.runtime.hami.model.pods import read_pod
 from ansible_collections.hami.gpu.runtime.hami.placement.placer import DoesNotFit, Placer
-from hami.model.grants import HAMI_DEVICES_ANNOTATION, Slice
-from tests.support import objects
+from hami.model.grants import HAMI_DEVICES_ANNOTATION
 from tests.support.objects import A100, T4, cards, container, pod
+from tests.support.report import node, tenant
 
 TAINT = {"key": "team", "value": "vision", "effect": "NoSchedule"}
-
-
-def node(name, *its_cards, amounts=None, cordoned=False, **options):
-    made = objects.node(name, *its_cards, **options)
-    made["status"]["allocatable"] |= {"pods": "110", **(amounts or {})}
-    made["spec"]["unschedulable"] = cordoned
-    return made
-
-
-def tenant(name, on, mib, **options):
-    grant = {"main": (Slice(T4.uuid, mib, 0),)}
-    return pod(name, container(gpu=1, gpumem=mib), grant=grant, nodeName=on, **options)
 
 
 def asking(**amounts):

@@ -1,0 +1,2 @@
+- name: Write the report
+  hami.gpu.write_report:
