@@ -4,7 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ..action import ControllerAction
-from ..settings import PREFIX, declared_variables
+from ..checks.finding import stop_on
+from ..checks.variables import check_host_variables
+from ..settings import PREFIX, declared_variables, ours
 from ..site.hosts import Host, read_host
 from ..text import listed
 from .facts import Facts
@@ -27,6 +29,8 @@ class ExaminingAction(ControllerAction):
         hosts, facts, silent = {}, {}, dict[str, list[str]]()
         for name in map(str, dict.fromkeys([*gpu_hosts, *npu_hosts])):
             variables = self.variables["hostvars"][name]
+            own = {variable: variables[variable] for variable in ours(variables)}
+            stop_on(check_host_variables(name, own, self.hami_variables))  # It may be the kubeconfig.
             node, extra = (variables.get(result, {}) for result in ("__hami_node", "__hami_facts"))
             if "snapshot" in node and "facts" in extra:
                 hosts[name] = rebuild(Host, redacted(asdict(read_host(node["snapshot"]))))

@@ -40,7 +40,7 @@ driver:
     parts: [driver]
   driver-mismatch:
     means: The loaded kernel module and the driver's libraries are of different versions.
-    fix: "A reboot is due: drain {node} and reboot it, or let hami.gpu.rollout do so."
+    fix: A reboot is due. Drain {node} and reboot it, or let hami.gpu.rollout do so.
     texts: [Driver/library version mismatch, RM has detected an NVML/RM version mismatch]
     parts: [agent, driver, toolkit, validator, other_plugin]
   module-unloaded:
@@ -77,6 +77,9 @@ driver:
     texts: [failed to locate libcuda.so, failed to locate libnvidia-ml.so]
     parts: [agent]
     follows: [driver]
+  driver-roots-differ:
+    means: The driver is on the host on some GPU nodes, and in the GPU Operator's container on others.
+    fix: Install it in one way on all of them.
   real-driver:
     means: GPUs are to be simulated on a node that has real ones.
     fix: Simulate on other nodes.
@@ -169,6 +172,9 @@ runtime:
   runtime-class-wrong:
     means: The RuntimeClass names a handler that some GPU nodes lack.
     fix: Set devicePlugin.runtimeClassName to another name.
+  operator-nri:
+    means: The GPU Operator's NRI plugin has replaced the handler that this injection mode needs.
+    fix: Leave devicePlugin.deviceListStrategy out.
   toolkit-strict:
     means: The toolkit ignores NVIDIA_VISIBLE_DEVICES, on which the envvar mode relies.
     fix: Choose another devicePlugin.deviceListStrategy.
@@ -198,6 +204,10 @@ cdi:
     means: CDI needs nvidia-ctk, which is not installed.
     fix: Install it.
     follows: [no-gpu, toolkit-missing, operator-toolkit-failing]
+  ctk-paths-differ:
+    means: The nodes have nvidia-ctk at different paths.
+    fix: Install it at one path.
+    before_install: true
   cdi-off:
     means: The runtime has CDI off, and it cannot be turned on from here.
     fix: Turn it on, or choose another devicePlugin.deviceListStrategy.
@@ -473,10 +483,17 @@ plugin:
     fix: >-
       Stop the other on {node}. Under the GPU Operator, run
       `kubectl label node {node} --overwrite nvidia.com/gpu.deploy.device-plugin=false`. Then delete the agent's pod there.
+  plugin-in-use:
+    means: The GPU Operator's device plugin serves pods on a node that is meant for the agent.
+    fix: Move those pods away, or migrate node by node with hami.gpu.rollout.
   other-plugin:
     means: Another device plugin serves a node that is meant for the agent.
     fix: Move its GPU pods away and stop it there, or leave the node to it.
     follows: [runtime, release-incomplete, node-not-selected, node-tainted, agent-unselected, agent-absent, agent-refused]
+  agent-outdated:
+    means: Some nodes still run an earlier agent.
+    fix: Wait for the update. If an upgrade was interrupted, run hami.gpu.upgrade again.
+    is_warning: true
   cards-unregistered:
     means: The scheduler has not been told of the node's cards.
     fix: &restart-agent >-

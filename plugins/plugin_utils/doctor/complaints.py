@@ -41,6 +41,12 @@ def npus_of(node: Object) -> dict[str, int]:
     return {name: int(parse_quantity(count)) for name, count in offered if name.startswith(NPU_PREFIX) and count != "0"}
 
 
+def pods_behind(daemon_set: Object) -> int:
+    """Those of an earlier revision."""
+    status = daemon_set["status"]
+    return max(0, int(status.get("currentNumberScheduled", 0) - status.get("updatedNumberScheduled", 0)))
+
+
 def scheduling_refusal(pod: Object) -> str:
     scheduled = condition_of(pod, "PodScheduled")
     return str(scheduled.get("message", "")) if scheduled.get("status") == "False" else ""

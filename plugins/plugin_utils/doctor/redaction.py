@@ -23,7 +23,9 @@ _IN_TEXT = re.compile(
     rf"""|(?:{_SECRET_NAME}|signature|\bauth)["']?(?:\s*=\s*|["']: ?|: ?(?=\S*\d))["']?)[^\s"'&]+""",
     re.IGNORECASE,
 )
-_SHORTEST_SECRET = 6
+# Pieces of a runtime's configuration, in the site record and in planned edits.
+_FILE_TEXT = ("added", "addition", "before", "after", "content")
+_SHORTEST_SECRET = 7
 _METADATA = ("name", "namespace", "uid", "labels", "ownerReferences", "creationTimestamp", "deletionTimestamp")
 _SPEC = (
     *("nodeName", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "schedulingGates"),
@@ -49,21 +51,22 @@ def redacted(value: Any, key: str = "") -> Any:
             return [_variable(entry) for entry in value]
         return [redacted(one) for one in (sorted(value) if isinstance(value, frozenset) else value)]
     if isinstance(value, str) and value:
-        return REMOVED if _IS_SECRET.search(key) else scrubbed(value)
+        return REMOVED if key in _FILE_TEXT or _IS_SECRET.search(key) else scrubbed(value)
     return value
 
 
 def scrubbed(text: str, secrets: Iterable[str] = ()) -> str:
     for secret in secrets:
-        text = text.replace(secret, REMOVED)
+        if secret in text:
+            text = re.sub(rf"(?<![\w./-]){re.escape(secret)}(?![\w/-]|\.\w)", REMOVED, text)
     return _IN_TEXT.sub(lambda found: f"{found['lead'] or ''}{REMOVED}", text)
 
 
 def secrets_of(pod: Object) -> list[str]:
-    """The values that the pod's messages and log must not repeat."""
+    """The environment values that the pod's messages and log must not repeat. Short ones are everyday words."""
     containers = (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"])
     entries = (entry for container in containers for entry in container.get("env") or ())
-    values = (entry.get("value", "") for entry in entries if _IS_SECRET.search(entry["name"]))
+    values = (entry.get("value", "") for entry in entries if not _SWITCHES.fullmatch(entry["name"]))
     return [value for value in values if len(value) >= _SHORTEST_SECRET]
 
 

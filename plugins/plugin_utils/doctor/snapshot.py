@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ....runtime.hami.model.nodes import GpuNode, read_node
@@ -19,6 +19,11 @@ from ..site.snapshot import ClusterSnapshot
 from ..site.sources import chart_file
 from .facts import Facts
 from .parts import Part, has_finished, node_of, part_of
+
+
+@cache
+def _chart_defaults() -> Values:
+    return chart_file("values.yaml")
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Snapshot:
             variables["hami_values"] = self.cluster.release.values
         hosts = {name: host for name, host in self.hosts.items() if name not in self.npu_hosts}
         cluster = replace(self.cluster, workloads=[pod for pod in self.pods if not has_finished(pod)])
-        return Survey(read_settings(variables), cluster, hosts, chart_file("values.yaml"))
+        return Survey(read_settings(variables), cluster, hosts, _chart_defaults())
 
     @cached_property
     def values(self) -> Values:

@@ -31,11 +31,13 @@ def load(path: str) -> Snapshot:
             raise ValueError(f"its format is {document['format']!r}")
         if document["version"] != FORMAT_VERSION:
             raise SiteError(f"{path} has format version {document['version']}. Upgrade this collection.")
-        return rebuild(Snapshot, document["snapshot"])
+        snapshot = rebuild(Snapshot, document["snapshot"])
+        _ = snapshot.values, snapshot.nodes, snapshot.workloads  # Damage shows here, and not in some check.
     except OSError as error:
         raise SiteError(f"{path} cannot be read: {error.strerror}. {remedy}") from error
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise SiteError(f"{path} is not a snapshot ({error!r}). {remedy}") from error
+    return snapshot
 
 
 def write_json(document: Object, path: str, indent: int | None) -> None:

@@ -8,7 +8,14 @@ from ...checks.finding import Finding
 from ...objects import is_ready, labels_of, name_of
 from ...site.snapshot import AGENT
 from ..catalogue import finding
-from ..complaints import about_pod, explain_failure, is_troubled, scheduling_refusal, waiting_init_container
+from ..complaints import (
+    about_pod,
+    explain_failure,
+    is_troubled,
+    pods_behind,
+    scheduling_refusal,
+    waiting_init_container,
+)
 from ..parts import Part, node_of
 from ..snapshot import Snapshot
 
@@ -26,6 +33,8 @@ def check_agents(snapshot: Snapshot) -> Iterator[Finding]:
     for daemon_set in snapshot.daemon_sets:
         if name_of(daemon_set) == f"{snapshot.namespace}/{AGENT}":
             yield from _check_coverage(snapshot, daemon_set)
+            if behind := pods_behind(daemon_set):
+                yield finding("agent-outdated", f"DaemonSet {AGENT}", f"{behind} of its nodes lack the release's agent")
 
 
 def _check_pod(snapshot: Snapshot, pod: Object) -> Iterator[Finding]:

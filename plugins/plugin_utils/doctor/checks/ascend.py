@@ -6,7 +6,7 @@ from .....runtime.hami.model.objects import Object, annotations_of
 from ...checks.finding import Finding
 from ...objects import is_ready, labels_of, name_of
 from ..catalogue import finding
-from ..complaints import NPU_PREFIX, about_pod, explain_failure, is_troubled, npus_of
+from ..complaints import NPU_PREFIX, about_pod, explain_failure, is_troubled, npus_of, pods_behind
 from ..parts import Part, node_of, part_named
 from ..snapshot import Snapshot
 from .ascend_pods import RUNTIME_CLASS, check_npu_pods
@@ -105,8 +105,7 @@ def _check_upgrade(snapshot: Snapshot, nodes: dict[str, Object]) -> Iterator[Fin
     for name in rebooting - {node_of(pod) for pod in snapshot.parts[Part.NPU_REBOOTER]}:
         yield finding("npu-reboot-stuck", name, "a reboot is required, and the node has no npu-rebooter pod")
     for one in () if rebooting or approved else snapshot.daemon_sets:
-        behind = one["status"].get("desiredNumberScheduled", 0) - one["status"].get("updatedNumberScheduled", 0)
-        if behind > 0 and part_named(one["metadata"]["name"]) is Part.NPU_DRIVER:
+        if (behind := pods_behind(one)) and part_named(one["metadata"]["name"]) is Part.NPU_DRIVER:
             found = f"{behind} of its nodes run an earlier driver, and none is approved"
             yield finding("npu-upgrade-unapproved", f"DaemonSet {name_of(one)}", found)
 

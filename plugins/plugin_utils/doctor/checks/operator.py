@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from .....runtime.hami.model.objects import condition_of
 from ...checks.finding import Finding
+from ...gpu_operator.policy import PRESENT_LABEL
 from ...objects import labels_of
 from ..catalogue import finding
 from ..complaints import explain_failure, is_troubled, waiting_init_container
 from ..parts import Part
 from ..snapshot import Snapshot
 
-_PRESENT = "nvidia.com/gpu.present"
 _KINDS = {
     Part.NODE_DISCOVERY: "node-discovery-failing",
     Part.OPERATOR: "operator-failing",
@@ -32,8 +32,8 @@ def check_operator(snapshot: Snapshot) -> Iterator[Finding]:
     if not (snapshot.survey.operator and (policy := snapshot.cluster.policy)):
         return
     for name, node in snapshot.survey.gpu_nodes.items():
-        if labels_of(node).get(_PRESENT) != "true":
-            yield finding("operator-labels-missing", name, f"the node lacks the label {_PRESENT}=true")
+        if labels_of(node).get(PRESENT_LABEL) != "true":
+            yield finding("operator-labels-missing", name, f"the node lacks the label {PRESENT_LABEL}=true")
     if (state := policy.get("status", {}).get("state", "unknown")) != "ready":
         found = f"its state is {state}. {condition_of(policy, 'Error').get('message', '')}".strip()
         yield finding("operator-not-ready", f"ClusterPolicy {policy['metadata']['name']}", found)

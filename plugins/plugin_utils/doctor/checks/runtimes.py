@@ -25,7 +25,7 @@ def check_runtimes(snapshot: Snapshot) -> Iterator[Finding]:
         kind = "nri-off" if NRI in change.goals else "runtime-unconfigured"
         yield finding(kind, host, f"the running runtime lacks {_named(change.goals)}")
     for host, why in survey.injection.exposures.items():
-        yield finding("cards-exposed", host, f"nvidia is the default runtime; to close it, {why}")
+        yield finding("cards-exposed", host, f"nvidia is the default runtime; {why}")
     for host in survey.injection.after_release:
         yield finding("cards-exposed", host, "nvidia is the default runtime, and the toolkit is not strict")
     name = snapshot.values["devicePlugin"].get("runtimeClassName")
