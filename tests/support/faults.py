@@ -889,7 +889,14 @@ def pod_no_driver(site):
 
 @fault
 def pod_driver_too_old(site):
-    site.crash(site.app, "error code CUDA driver version is insufficient for CUDA runtime version")
+    site.block(
+        site.app, "RunContainerError", "error running hook: nvidia-container-cli: unsatisfied condition: cuda>=13"
+    )
+
+
+@fault
+def pod_hook_failing(site):
+    site.block(site.app, "RunContainerError", "error running hook #0: nvidia-container-cli: mount error")
 
 
 @fault

@@ -216,7 +216,7 @@ cdi:
     fix: >-
       Run hami.gpu.site with no devicePlugin.nvidiaHookPath in hami_values, or set it to the host's nvidia-ctk, which
       under the GPU Operator is /usr/local/nvidia/toolkit/nvidia-ctk.
-    texts: [cdi generate failed, error running createContainer hook, "error running hook #"]
+    texts: [cdi generate failed, "nvidia-cdi-hook: no such file", "nvidia-ctk: no such file"]
     parts: [agent, workload]
     follows: &below-cdi [driver, runtime, cdi]
   cdi-spec-missing:
@@ -519,7 +519,7 @@ plugin:
   npu-hccn:
     means: The NPUs' HCCN addresses are not configured.
     fix: Configure the device IPs of {node}; with spec.hccnBootstrap.enabled, read the logs of ds/hccn-bootstrap.
-    texts: [hccn, device ip]
+    texts: [get device ip failed, hccn.conf]
     parts: [npu_plugin]
     follows: [driver]
     shows_as: &no-npus [Node does not show NPU allocatable resources]
@@ -661,6 +661,13 @@ pod:
     parts: [workload]
     is_warning: true
     shows_as: [*incomplete]
+  pod-hook-failing:
+    means: One of NVIDIA's hooks stopped the container from starting.
+    fix: Mend what the hook reports in the evidence, on {node}, and create the pod again.
+    texts: ["nvidia-container-cli:", error running hook, error running createContainer hook]
+    parts: [workload]
+    follows: *below-cdi
+    is_warning: true
   pod-files-denied:
     means: The container may not use the shim's files.
     fix: Run hami.gpu.site with selinux.enabled set to true, and create the pod again. Leave SELinux on.

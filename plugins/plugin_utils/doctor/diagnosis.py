@@ -18,6 +18,7 @@ from .checks.pods import check_pods
 from .checks.release import check_release
 from .checks.runtimes import check_runtimes
 from .checks.scheduler import check_scheduler
+from .memory import collector_paused
 from .parts import has_finished, node_of
 from .snapshot import Snapshot
 
@@ -49,6 +50,7 @@ class Diagnosis:
         return any(problem.severity == "error" for problem in self.findings)
 
 
+@collector_paused()
 def diagnose(snapshot: Snapshot, pod: str = "") -> Diagnosis:
     """With `pod` (namespace/name), only what bears on that pod, whose own findings are then errors."""
     found = sorted(dict.fromkeys(_findings(snapshot, pod)), key=lambda one: (kind_of(one.id).rank, one.subject))

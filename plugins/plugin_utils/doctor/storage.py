@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
+from .memory import collector_paused
 from .snapshot import Snapshot
 
 FORMAT = "hami.gpu snapshot"
@@ -23,6 +24,7 @@ def save(snapshot: Snapshot, path: str) -> None:
     write_json({"format": FORMAT, "version": FORMAT_VERSION, "snapshot": snapshot}, path, indent=None)
 
 
+@collector_paused()
 def load(path: str) -> Snapshot:
     remedy = "Name a file that hami_doctor_save wrote."
     try:

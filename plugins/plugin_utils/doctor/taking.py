@@ -10,6 +10,7 @@ from ..errors import SiteError
 from ..site.cluster import Cluster
 from ..site.snapshot import ClusterSnapshot, take_snapshot
 from . import probes
+from .memory import collector_paused
 from .redaction import pruned_metadata, pruned_pod, redacted, scrubbed, secrets_of
 from .snapshot import Snapshot
 from .storage import rebuild
@@ -22,6 +23,7 @@ def without_cluster(**fields: Any) -> Snapshot:
     return Snapshot(time.time(), rebuild(ClusterSnapshot, {}), **fields)
 
 
+@collector_paused()
 def take(connect: Callable[[], Cluster], start: Snapshot, pod: str = "") -> Snapshot:
     """Adds the cluster to `start`, which holds the run's variables and its hosts. The log of `pod` is read too."""
     try:

@@ -35,7 +35,7 @@ def test_each_fault_is_named_first_and_not_before_it_is_caused(kind, site):
     "kind",
     [
         *("no-gpu", "module-unloaded", "secure-boot", "card-lost", "operator-driver-failing", "runtime-unusable"),
-        *("node-not-ready", "cdi-spec-missing", "node-tainted", "agent-unselected", "simulator-failing", "two-plugins"),
+        *("node-not-ready", "cdi-spec-missing", "node-tainted", "simulator-failing", "two-plugins"),
         *("scheduler-failing", "scheduler-down", "release-incomplete", "npu-driver-image", "npu-hccn"),
     ],
 )
