@@ -1,12 +1,13 @@
 """What the actions that diagnose have in common."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..action import ControllerAction
 from ..checks.finding import stop_on
 from ..checks.variables import check_host_variables
 from ..settings import PREFIX, declared_variables, ours
+from ..site.helm import check_values
 from ..site.hosts import Host, read_host
 from ..text import listed
 from .facts import Facts
@@ -22,7 +23,11 @@ class ExaminingAction(ControllerAction):
     def snapshot(self, pod: str = "") -> Snapshot:
         if path := self.settings.everything["snapshot"]:
             return load(path)
-        return take(lambda: self.cluster, self._from_the_hosts(), pod)
+        snapshot = take(lambda: self.cluster, self._from_the_hosts(), pod)
+        if snapshot.cluster.release or not self.settings.values:
+            return snapshot
+        check_values(self.settings.values, self.settings.simulates)
+        return replace(snapshot, variables={**snapshot.variables, "hami_values": redacted(self.settings.values)})
 
     def _from_the_hosts(self) -> Snapshot:
         gpu_hosts, npu_hosts = (self.variables["groups"].get(group, ()) for group in ("gpu_nodes", "npu_nodes"))
@@ -46,12 +51,11 @@ class ExaminingAction(ControllerAction):
         )
 
     def _variables(self) -> Any:
-        """Those that were given, but for the controller's own paths."""
+        """Those that were given, but for the controller's own paths, and the values, which a release overrides."""
         options = declared_variables()
-        kept = (
-            name for name in self.hami_variables if options[name]["type"] != "path" and not options[name].get("no_log")
-        )
-        return redacted({name: self.settings.everything[name.removeprefix(PREFIX)] for name in kept})
+        private = {name for name, option in options.items() if option["type"] == "path" or option.get("no_log")}
+        kept = self.hami_variables.keys() - private - {"hami_values"}
+        return redacted({name: self.settings.everything[name.removeprefix(PREFIX)] for name in sorted(kept)})
 
 
 def _why_silent(result: Any) -> str:
