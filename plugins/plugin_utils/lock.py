@@ -20,6 +20,10 @@ EXPIRY_SECONDS = 45
 _POLL_SECONDS = 0.5
 
 
+class LockLost(SiteError):
+    pass
+
+
 @dataclass(frozen=True)
 class Lock:
     cluster: Cluster
@@ -47,7 +51,7 @@ class Lock:
         """Called before each change, since a controller that was cut off may have lost the lock."""
         if not self._is_ours(lease := self.cluster.get(LEASE)):
             now = f"{_holder_of(lease)} holds it now" if lease else "it is gone"
-            raise SiteError(f"This run lost the Lease {NAMESPACE}/{NAME}: {now}. Run the playbook again to resume.")
+            raise LockLost(f"This run lost the Lease {NAMESPACE}/{NAME}: {now}. Run the playbook again to resume.")
 
     def renew(self) -> bool:
         """Whether the lock is still ours."""

@@ -1,12 +1,29 @@
 """An API server in memory behind the controller's Cluster, and a clock that only sleeping moves."""
 
 import json
+import re
+import threading
 import time
+from contextlib import contextmanager
 from copy import deepcopy
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal, Cluster
 
 START = 1_800_000_000
+_LISTS = {"nodes", "pods", "secrets", "runtimeclasses", "poddisruptionbudgets"}
+_VERSION_FIELDS = (
+    "major",
+    "minor",
+    "gitVersion",
+    "gitCommit",
+    "gitTreeState",
+    "buildDate",
+    "goVersion",
+    "compiler",
+    "platform",
+)
 
 
 class Clock:
@@ -94,3 +111,48 @@ def _is_selected(item, label_selector="", field_selector=""):
             if values.get(key) != value:
                 return False
     return True
+
+
+@contextmanager
+def served(cluster, folder, meanwhile):
+    """Gives a kubeconfig for the cluster, on a loopback port. `meanwhile` runs before each request."""
+    version = dict.fromkeys(_VERSION_FIELDS, cluster.version)
+    cluster.objects |= {"/version": version, "/apis": {"kind": "APIGroupList", "groups": []}}
+    turn = threading.Lock()
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            path = url.path.rstrip("/")
+            options = {re.sub("([A-Z])", r"_\1", key).lower(): value for key, value in parse_qsl(url.query)}
+            with turn:
+                meanwhile()
+                try:
+                    if self.command == "GET" and path.rpartition("/")[2] in _LISTS:
+                        status, text = 200, json.dumps({"items": cluster.items(path, **options)}).encode()
+                    else:
+                        status, text = 200, cluster.request(self.command, path, json.loads(body or "{}"), **options)
+                except ApiRefusal as refusal:
+                    status, text = refusal.status, json.dumps({"message": str(refusal)}).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(text)
+
+        do_GET = do_POST = do_PATCH = do_DELETE = answer
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        config = {
+            "clusters": [{"name": "fake", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
+            "contexts": [{"name": "fake", "context": {"cluster": "fake"}}],
+            "current-context": "fake",
+        }
+        (path := folder / "kubeconfig").write_text(json.dumps(config))
+        try:
+            yield path
+        finally:
+            server.shutdown()

@@ -3,12 +3,7 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock import EXPIRY_SECONDS, LEASE, Lock
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock_keeper import keep
-from tests.support.fake_cluster import START, Clock, FakeCluster
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    return Clock(monkeypatch)
+from tests.support.fake_cluster import START, FakeCluster
 
 
 @pytest.fixture

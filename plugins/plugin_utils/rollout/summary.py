@@ -1,0 +1,85 @@
+"""The plan and the closing table, for people."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from ....runtime.hami.model.objects import Object
+from ..text import counted, listed
+from .forecast import Forecast
+from .gate import pace
+from .plan import BLOCKED, SKIPPED, Plan
+from .state import DONE, FAILED, LEFT, is_held, read_states
+from .window import moment, span
+
+
+@dataclass(frozen=True)
+class Row:
+    node: str
+    result: str
+    note: str
+    seconds: float = 0
+    is_cordoned: bool = False  # By a rollout.
+
+
+def describe_plan(plan: Plan, forecast: Forecast, with_pods: bool) -> Iterator[str]:
+    window = f", until {moment(plan.window_end)}" if plan.window_end else ""
+    yield f"Rollout {plan.name}: {counted(len(plan.targets), 'node')} to do{window}."
+    if plan.done:
+        yield f"Need nothing: {listed(plan.done)}."
+    if seconds := pace(plan.name, read_states(forecast.outlook.nodes.values()).values()):
+        yield f"At the pace so far, allow {span(seconds)} a batch and {span(seconds * len(plan.batches))} in all."
+    for number, batch in enumerate(plan.batches):
+        yield f"{f'Batch {number}' if number else 'Canary'}: {', '.join(batch)}"
+        if with_pods:
+            yield from (f"  {line}" for line in forecast.of(batch))
+    yield from (f"{name}: {result}, as {why}." for name, (result, why) in plan.passed_over.items())
+
+
+def outcome(plan: Plan, nodes: Mapping[str, Object]) -> list[Row]:
+    states = read_states(nodes.values())
+    held = {name for name, node in nodes.items() if is_held(node)}
+
+    def row(name: str) -> tuple[str, str, float]:
+        state = states.get(name)
+        if name in plan.passed_over:
+            return *plan.passed_over[name], 0
+        if name in plan.done:
+            return DONE, "before this run", 0
+        if not state or state.run != plan.run:
+            return LEFT, plan.stopped, 0
+        if state.is_unfinished:
+            return FAILED, "Ansible lost the host. Run again to resume.", 0
+        return state.stage, state.reason, state.seconds
+
+    names = dict.fromkeys([*plan.done, *(target.node for target in plan.targets), *plan.passed_over])
+    others = [
+        Row(name, SKIPPED, f"it belongs to the rollout {states[name].name}", 0, True)
+        for name in sorted(held & states.keys() - names.keys())
+    ]
+    return [*(Row(name, *row(name), name in held) for name in names), *others]
+
+
+def table(rows: list[Row]) -> list[str]:
+    cells = [("NODE", "RESULT", "TIME", "NOTE")] + [
+        (
+            row.node,
+            row.result,
+            span(row.seconds) if row.seconds else "-",
+            "STILL CORDONED. " * row.is_cordoned + row.note,
+        )
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+
+
+def verdict(plan: Plan, rows: list[Row]) -> str:
+    counts = Counter(row.result for row in rows)
+    rare = "".join(f"{counts[result]} {result}, " for result in (BLOCKED, SKIPPED) if counts[result])
+    left = f"{counts[LEFT]} left for the next window"
+    return f"Rollout {plan.name}: {counts[DONE]} done, {counts[FAILED]} failed, {rare}{left}."
+
+
+def needs_attention(row: Row) -> bool:
+    return row.result in (FAILED, BLOCKED) or row.is_cordoned

@@ -1,0 +1,70 @@
+"""What every step of a rollout works with."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ....runtime.hami.model.objects import Object
+from ..errors import SiteError
+from ..lock import Lock, LockLost
+from ..settings import Settings
+from ..site.cluster import Cluster
+from .options import Options
+
+NODES = "/api/v1/nodes"
+_POLL_SECONDS = 1
+
+
+class GiveUp(SiteError):
+    """Ends a wait that has become pointless."""
+
+
+@dataclass(frozen=True)
+class Work:
+    cluster: Cluster
+    settings: Settings
+    options: Options
+    lock: Lock
+    say: Callable[..., None]
+
+    def node(self, name: str) -> Object:
+        if not (node := self.cluster.get(f"{NODES}/{name}")):
+            raise SiteError(f"The node {name} is no longer in the cluster.")
+        return node
+
+    def pods_on(self, name: str) -> list[Object]:
+        return self.cluster.items("/api/v1/pods", field_selector=f"spec.nodeName={name}")
+
+    def mark(self, name: str, **metadata: Object) -> None:
+        """Sets labels and annotations. None removes one."""
+        self.cluster.patch(f"{NODES}/{name}", {"metadata": metadata})
+
+    def wait(self, subject: str, seconds: float, obstacle: Callable[[], str]) -> str:
+        """Returns what was still in the way when the time ran out."""
+
+        def while_locked() -> str:
+            self.lock.confirm()
+            return obstacle()
+
+        return wait_out(while_locked, seconds, lambda found: self.say(f"{subject}: waiting, as {found}"))
+
+    def require(self, subject: str, seconds: float, obstacle: Callable[[], str], remedy: str) -> None:
+        if found := self.wait(subject, seconds, obstacle):
+            raise SiteError(f"After {seconds} s, {found}. {remedy}")
+
+
+def wait_out(obstacle: Callable[[], str], seconds: float, tell: Callable[[str], None]) -> str:
+    deadline, told = time.monotonic() + seconds, set[str]()
+    while True:
+        try:
+            found = obstacle()
+        except (GiveUp, LockLost):
+            raise
+        except SiteError as error:  # The API server may be on the node that reboots.
+            found = str(error).rstrip(".")
+        if not found or time.monotonic() >= deadline:
+            return found
+        if found not in told:
+            told.add(found)
+            tell(found)
+        time.sleep(_POLL_SECONDS)

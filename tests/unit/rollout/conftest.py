@@ -1,0 +1,19 @@
+import pytest
+
+from tests.support.fake_cluster import Clock
+from tests.support.fake_fleet import Fleet
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)
+
+
+@pytest.fixture
+def fleet(clock):
+    return Fleet(clock, 3)
+
+
+@pytest.fixture
+def six(clock):
+    return Fleet(clock, 6)
