@@ -37,6 +37,7 @@ lint: test-tools
 
 unit: test-tools
 	$(BIN)/pytest -q tests/unit
+	$(BIN)/pytest -q tests/browser
 
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
 	$(BIN)/pytest -q tests/simulator tests/smoke

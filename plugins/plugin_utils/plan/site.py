@@ -43,7 +43,7 @@ def plan_site(survey: Survey, sources: Sources) -> Plan:
     return Plan(
         kubernetes_version=upstream_version(survey.cluster.version),
         gpu_nodes=list(survey.gpu_nodes),
-        namespace=_namespace(survey) if survey.cluster.namespace is None else None,
+        namespace=namespace_metadata(survey) if survey.cluster.namespace is None else None,
         images=images,
         runtime=runtime,
         injection=survey.injection,
@@ -54,7 +54,7 @@ def plan_site(survey: Survey, sources: Sources) -> Plan:
     )
 
 
-def _namespace(survey: Survey) -> Object:
+def namespace_metadata(survey: Survey) -> Object:
     metadata = {"name": survey.settings.namespace, "labels": {POD_SECURITY_LABEL: "privileged"}}
     # A cluster's default project selector would keep the agent off the GPU nodes.
     return metadata | ({"annotations": {"openshift.io/node-selector": ""}} if survey.is_openshift else {})
