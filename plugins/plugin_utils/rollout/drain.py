@@ -36,14 +36,19 @@ class Outlook:
 
     def __init__(self, work: Work) -> None:
         self._work = work
-        self.nodes = by_name(work.cluster.items(NODES))
+
+    @cached_property
+    def nodes(self) -> dict[str, Object]:
+        return by_name(self._work.cluster.items(NODES))
 
     @cached_property
     def budgets(self) -> list[Object]:
         return self._work.cluster.items("/apis/policy/v1/poddisruptionbudgets")
 
     def tenancy(self, name: str, pods: Iterable[Object]) -> Tenancy:
-        others = [node for other, node in self.nodes.items() if other != name]
+        def others() -> Iterable[Object]:
+            return (node for other, node in self.nodes.items() if other != name)
+
         return sort_pods(pods, others, self._work.options.npu_namespace)
 
     def obstacle(self, name: str, pods: Iterable[Object]) -> Obstacle | None:
@@ -147,7 +152,7 @@ def free_driver(work: Work, name: str) -> None:
         return [pod for pod in pods if pod["metadata"]["namespace"] == work.settings.namespace]
 
     work.require(name, seconds, lambda: _still_there(agents()), remedy)
-    daemons = {pod["metadata"]["uid"] for pod in sort_pods(work.pods_on(name), (), "").daemons}
+    daemons = {pod["metadata"]["uid"] for pod in sort_pods(work.pods_on(name), tuple, "").daemons}
 
     def remaining() -> str:
         pods = [pod for pod in work.pods_on(name) if pod["metadata"]["uid"] in daemons]

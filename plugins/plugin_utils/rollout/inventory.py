@@ -18,6 +18,7 @@ class Inventory:
     gpu: Mapping[str, str]
     npu: Mapping[str, str]
     unreachable: Collection[str] = ()
+    has_host_drivers: bool = True  # Not where a pod brings NVIDIA's driver, or a simulated one.
 
 
 def hosts_of(group: str, variables: Mapping[str, Any]) -> dict[str, Host | None]:
@@ -41,4 +42,8 @@ def match_hosts(survey: Survey, gpu: Mapping[str, Host | None], npu: Mapping[str
             )
         names[name] = node
     gpu_nodes, npu_nodes = ({name: names.get(name, name) for name in group} for group in (gpu, npu))
-    return Inventory(gpu_nodes, npu_nodes, {*gpu, *npu} - matched.keys())
+    release = survey.cluster.release
+    simulates = survey.simulates or bool(release and (release.values.get("mockDevicePlugin") or {}).get("enabled"))
+    return Inventory(
+        gpu_nodes, npu_nodes, {*gpu, *npu} - matched.keys(), not (simulates or survey.operator_owns_driver)
+    )

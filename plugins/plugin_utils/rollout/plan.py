@@ -15,6 +15,7 @@ class Target:
     node: str
     host: str  # In the inventory.
     is_npu: bool = False
+    has_driver: bool = True  # NVIDIA's, on the host.
     undo: list[Object] = field(default_factory=list)
 
 

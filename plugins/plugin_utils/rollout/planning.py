@@ -46,8 +46,16 @@ def make_plan(
         else:
             host = host_of[name] if options.uses_ssh else f"node/{name}"
             entries = [entry for entry in undo if entry["node"] == name]
-            plan.targets.append(Target(name, host, is_npu_change or name in inventory.npu.values(), entries))
+            is_npu = is_npu_change or name in inventory.npu.values()
+            plan.targets.append(Target(name, host, is_npu, inventory.has_host_drivers and not is_npu, entries))
+    # Two of them down at once can cost etcd its quorum.
+    if sum(_is_control_plane(nodes[target.node]) for target in plan.targets) > 1:
+        plan.batch_size = 1
     return plan
+
+
+def _is_control_plane(node: Object) -> bool:
+    return any(f"node-role.kubernetes.io/{role}" in labels_of(node) for role in ("control-plane", "master", "etcd"))
 
 
 def _chosen(scope: Scope, host_of: Mapping[str, str], options: Options) -> list[str]:

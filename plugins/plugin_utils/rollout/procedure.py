@@ -76,20 +76,20 @@ class Procedure:
         if self._state.stage != CHANGED:
             self._save(stage=CHANGED if self._state.stage == CHANGING else FAILED, boot_id=host["boot_id"])
         mode = self._work.options.rollout_reboot
-        if why := why_reboot(mode, host, self._state.boot_id, self._target.is_npu):
+        if why := why_reboot(mode, host, self._state.boot_id, self._target.has_driver):
             self._say(f"rebooting, as {why}")
-        patience = 0 if self._target.is_npu else min(self._work.settings.timeout, _DRIVER_SECONDS)
+        patience = min(self._work.settings.timeout, _DRIVER_SECONDS) if self._target.has_driver else 0
         return {"changed": False, "reboots": bool(why), "patience": patience}
 
     def check(self, host: Object | None = None) -> Answer:
         work, notes = self._work, []
-        if host and why_reboot(work.options.rollout_reboot, host, self._state.boot_id, self._target.is_npu):
+        if host and why_reboot(work.options.rollout_reboot, host, self._state.boot_id, self._target.has_driver):
             raise SiteError("The host is due for a reboot, and has not rebooted.")
-        if host and not self._target.is_npu:
+        if host and self._target.has_driver:
             if problem := host["driver_problem"]:
                 raise SiteError(f"The driver does not work: {problem}")
             notes.append(f"driver {host['driver_version']}")
-        if host and (due := reboot_due(host, self._target.is_npu)):
+        if host and (due := reboot_due(host, self._target.has_driver)):
             notes.append(f"a reboot is due, as {due}")
         node = work.node(self._name)
         if midway := gpu_operator.is_midway(node) or npu_operator.is_midway(node):

@@ -5,14 +5,14 @@ from ..errors import SiteError
 from ..text import listed
 
 
-def why_reboot(mode: str, host: Object, boot_id_when_changed: str, is_npu: bool) -> str:
+def why_reboot(mode: str, host: Object, boot_id_when_changed: str, has_driver: bool) -> str:
     if mode == "never" or host["boot_id"] != boot_id_when_changed:
         return ""
-    return "hami_rollout_reboot is always" if mode == "always" else reboot_due(host, is_npu)
+    return "hami_rollout_reboot is always" if mode == "always" else reboot_due(host, has_driver)
 
 
-def reboot_due(host: Object, is_npu: bool) -> str:
-    if host["driver_problem"] and not is_npu:
+def reboot_due(host: Object, has_driver: bool) -> str:
+    if host["driver_problem"] and has_driver:
         return "the driver does not answer"
     if host["stale"]:
         return f"the old driver's files are in use by {listed(host['stale'])}"

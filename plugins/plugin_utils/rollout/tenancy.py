@@ -1,6 +1,6 @@
 """What a drain would do to a node's pods."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object, annotations_of
@@ -21,14 +21,14 @@ class Tenancy:
     daemons: list[Object]  # DaemonSets' pods that hold a card. They come back at once unless the agent is gone.
 
 
-def sort_pods(pods: Iterable[Object], other_nodes: Sequence[Object], npu_namespace: str) -> Tenancy:
+def sort_pods(pods: Iterable[Object], other_nodes: Callable[[], Iterable[Object]], npu_namespace: str) -> Tenancy:
     leaving, daemons = [], []
     for pod in pods:
         if pod["status"].get("phase") in ("Succeeded", "Failed") or _MIRROR_ANNOTATION in annotations_of(pod):
             continue
         if controller_of(pod).get("kind") == "DaemonSet":
             daemons += [pod] if holds_gpus(pod) else []
-        elif not _is_needed_to_finish(pod, npu_namespace) or _can_move(pod, other_nodes):
+        elif not _is_needed_to_finish(pod, npu_namespace) or _can_move(pod, other_nodes()):
             leaving.append(pod)
     return Tenancy(leaving, daemons)
 
@@ -54,7 +54,7 @@ def _is_needed_to_finish(pod: Object, npu_namespace: str) -> bool:
     )
 
 
-def _can_move(pod: Object, nodes: Sequence[Object]) -> bool:
+def _can_move(pod: Object, nodes: Iterable[Object]) -> bool:
     return any(not why_closed(node) and admits(node, pod["spec"]) for node in nodes)
 
 

@@ -22,6 +22,12 @@ def test_the_least_loaded_node_goes_alone_and_then_batches(six):
     assert (six.cordoned, six.pods, set(run.results.values())) == ([], set(), {"done"})
 
 
+def test_two_control_plane_nodes_never_share_a_batch(fleet):
+    for name in ("n2", "n3"):
+        fleet.nodes[name]["metadata"]["labels"]["node-role.kubernetes.io/control-plane"] = ""
+    assert Run(fleet, batch_size=2).all() == [["n1"], ["n2"], ["n3"]]
+
+
 def test_a_finished_rollout_is_not_done_again_but_one_of_another_name_is(fleet):
     Run(fleet).all()
     assert Run(fleet).all() == []

@@ -4,6 +4,7 @@ from ansible_collections.hami.gpu.plugins.module_utils.driver_users import find_
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock import LEASE, LockLost
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.health import shortfall
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.inventory import Inventory
 from tests.support.fake_fleet import Run
 
 ENTRY = {"kind": "file", "node": "n1", "path": "/etc/containerd/config.toml"}
@@ -32,6 +33,14 @@ def changing(fleet, **options):
 def test_a_host_reboots_if_needed(fleet, mode, host, reboots):
     run = changing(fleet, reboot=mode)
     assert run.on("n1").decide_reboot(fleet.look("n1", **host))["reboots"] == reboots
+
+
+def test_a_host_whose_driver_comes_from_a_pod_needs_no_nvidia_smi(fleet):
+    run = changing(fleet, inventory=Inventory({name: name for name in fleet.nodes}, {}, has_host_drivers=False))
+    host = fleet.look("n1", driver_problem="nvidia-smi is not installed")
+    assert not run.on("n1").decide_reboot(host)["reboots"]
+    run.on("n1").check(host)
+    assert run.results["n1"] == "done"
 
 
 def test_a_reboot_that_did_not_happen_is_a_failure(fleet):
