@@ -11,6 +11,7 @@ struct call {
     bool per_thread; // Stream 0 means the thread's own stream.
     bool again;      // Set after the driver's function to have it called once more.
     int attempts;
+    int64_t deadline; // For those attempts.
     int kind;
     uint64_t reading;
 };

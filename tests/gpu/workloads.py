@@ -86,6 +86,8 @@ def torch_graphs():
         for _ in range(10):
             graph.replay()
         torch.testing.assert_close(output, expected)
+        # Freed during the next capture, it would become a free node there, which only one replay can pass.
+        del output
 
 
 def torch_forked_loaders():

@@ -117,3 +117,25 @@ os.close(*answer)
 
     assert closed
     assert container.spawn().open() == OUT_OF_MEMORY
+
+
+def test_modules_are_charged_while_a_neighbour_changes_the_cards_free_memory(node):
+    process, neighbour = node.container(4 * GIB).start(), node.container(4 * GIB).start()
+    free = process.free()
+    neighbour.evaluate("""
+import random, threading
+def churn(cuda=program.cuda, sizes=random.Random(1)):
+    program.open(0)
+    blocks = []
+    while True:
+        blocks.append(cuda.new.cuMemAlloc_v2(sizes.randrange(1, 40) << 21))
+        if len(blocks) > 20:
+            cuda.cuMemFree_v2(blocks.pop(0))
+threading.Thread(target=churn, daemon=True).start()
+""")
+
+    process.evaluate(
+        "from tests.shim import allocations\nfor _ in range(300): allocations.module(program.cuda, 8 << 20)"
+    )
+
+    assert free - process.free() == pytest.approx(300 * 8 * MIB, rel=0.05)
