@@ -4,11 +4,8 @@ from dataclasses import asdict
 
 from ..plugin_utils.action import ControllerAction, Result
 from ..plugin_utils.checks.smoke import PASSED
-from ..plugin_utils.errors import SiteError
-from ..plugin_utils.site.smoke import run_smoke
+from ..plugin_utils.site.smoke import run_smoke, stop_on_failures
 from ..plugin_utils.text import listed
-
-_MOST_EXPLAINED = 3
 
 
 class ActionModule(ControllerAction):
@@ -16,12 +13,8 @@ class ActionModule(ControllerAction):
         if self.check_mode:
             return {"skipped": True, "msg": "Check mode runs no Job."}
         outcomes = run_smoke(self.cluster, self.settings, self.arguments.get("nodes", ()))
-        passed, failed, skipped = (
-            [outcome for outcome in outcomes if outcome.status == status] for status in ("passed", "failed", "skipped")
-        )
-        if failed:
-            details = [line for outcome in failed[:_MOST_EXPLAINED] for line in outcome.explanation]
-            raise SiteError("\n".join([f"The smoke Job failed on {listed(item.node for item in failed)}.", *details]))
+        stop_on_failures(outcomes)
+        passed, skipped = ([one for one in outcomes if one.status == status] for status in ("passed", "skipped"))
         verdicts = []
         if skipped:
             verdicts.append(f"Skipped for lack of room: {listed(outcome.node for outcome in skipped)}.")

@@ -20,6 +20,7 @@ from .snapshot import by_name
 
 _POLL_SECONDS = 0.3
 _CLEAN_UP_SECONDS = 30
+_MOST_EXPLAINED = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ def run_smoke(cluster: Cluster, settings: Settings, site_nodes: Sequence[str] = 
         if not node.offers_its_cards
     ]
     return outcomes + SmokeRun(cluster, smoke).on([node for node in nodes if node.offers_its_cards])
+
+
+def stop_on_failures(outcomes: Sequence[Outcome]) -> None:
+    if failed := [outcome for outcome in outcomes if outcome.status == "failed"]:
+        details = [line for outcome in failed[:_MOST_EXPLAINED] for line in outcome.explanation]
+        raise SiteError("\n".join([f"The smoke Job failed on {listed(item.node for item in failed)}.", *details]))
 
 
 def _choose_nodes(cluster: Cluster, smoke: Smoke, wanted: Sequence[str]) -> list[GpuNode]:
