@@ -1,4 +1,4 @@
-"""Asking a running containerd for its configuration.
+"""Asking a running containerd or CRI-O for its configuration.
 
 Nodes have no gRPC library and often no crictl, so this speaks just enough HTTP/2 for one CRI Status call.
 """
@@ -8,6 +8,9 @@ from __future__ import annotations
 import json
 import socket
 import struct
+from contextlib import closing
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
 from typing import Any
 
 _DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY, _WINDOW_UPDATE = 0, 1, 3, 4, 7, 8
@@ -25,7 +28,7 @@ _REQUEST_HEADERS = {
 }
 
 
-def running_config(socket_path: str) -> dict[str, Any]:
+def containerd_config(socket_path: str) -> dict[str, Any]:
     """Raises OSError unless a containerd with a working CRI answers."""
     answer = _status(socket_path).decode("utf-8", "replace")
     start = answer.find('{"containerd":')
@@ -34,10 +37,18 @@ def running_config(socket_path: str) -> dict[str, Any]:
     return dict(json.JSONDecoder().raw_decode(answer, start)[0])
 
 
-def running_handlers(socket_path: str) -> dict[str, str]:
-    """Each runtime handler with its binary."""
-    runtimes = running_config(socket_path)["containerd"]["runtimes"]
-    return {name: (runtime.get("options") or {}).get("BinaryName", "") for name, runtime in runtimes.items()}
+def crio_dump(socket_path: str) -> str:
+    """CRI-O also serves plain HTTP on its socket."""
+    with closing(HTTPConnection("crio")) as connection:
+        connection.sock = _connect(socket_path)
+        try:
+            connection.request("GET", "/config")
+            answer = connection.getresponse()
+            if answer.status == HTTPStatus.OK:
+                return answer.read().decode("utf-8", "replace")
+        except HTTPException as error:
+            raise OSError(f"{socket_path} did not answer as CRI-O does") from error
+    raise OSError(f"{socket_path} answered {answer.status} when asked for CRI-O's configuration")
 
 
 def listening_pid(socket_path: str) -> int:

@@ -1,41 +1,40 @@
-"""What an edit of containerd's configuration can be for, and how to tell that it worked."""
+"""What a change of the container runtime can be for, and how to tell that it worked."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from .containerd import Containerd
-from .cri import running_config, running_handlers
-from .nri import is_listening, nri_settings
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 HANDLER = "nvidia"
-NRI = "nri"
+DEFAULT = "default"
 CDI = "cdi"
+NRI = "nri"
+GOALS = {HANDLER: f"the {HANDLER} handler", DEFAULT: f"{HANDLER} as its default", CDI: "CDI", NRI: "NRI"}
+
+
+def is_nvidias(binary: str) -> bool:
+    return "nvidia" in PurePosixPath(binary).name
 
 
 @dataclass(frozen=True)
-class Goal:
-    name: str
-    is_configured: Callable[[str], bool]  # Takes the configuration that a restart would load.
-    is_running: Callable[[Containerd], bool]
+class State:
+    """Of a running daemon, or of the configuration that a restart would load."""
 
+    handlers: dict[str, str] = field(default_factory=dict)  # Each with its binary.
+    default: str = ""
+    has_cdi: bool = False
+    has_nri: bool = False
 
-GOALS = {
-    HANDLER: Goal(
-        f"the {HANDLER} handler",
-        lambda dump: bool(re.search(rf"""\.runtimes\.["']?{HANDLER}["']?\]""", dump)),
-        lambda containerd: HANDLER in running_handlers(containerd.socket),
-    ),
-    CDI: Goal(
-        "CDI",
-        lambda dump: "enable_cdi = true" in dump,
-        lambda containerd: bool(running_config(containerd.socket).get("enableCDI")),
-    ),
-    NRI: Goal(
-        "NRI",
-        lambda dump: nri_settings(dump).get("disable") == "false",
-        lambda containerd: is_listening(nri_settings(containerd.dump())["socket_path"]),
-    ),
-}
+    @property
+    def default_binary(self) -> str:
+        return self.handlers.get(self.default, "")
+
+    @property
+    def goals(self) -> set[str]:
+        met = {
+            HANDLER: HANDLER in self.handlers,
+            DEFAULT: is_nvidias(self.default_binary),
+            CDI: self.has_cdi,
+            NRI: self.has_nri,
+        }
+        return {goal for goal, is_met in met.items() if is_met}

@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import subprocess
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+
+PROC = Path("/proc")
 
 
 class NodeError(Exception):
@@ -22,25 +25,62 @@ def run(*command: str, timeout: int = 60) -> str:
     return done.stdout
 
 
-def find_pid(name: str) -> int | None:
-    """Only among the node's own processes: a pod may run a program of the same name."""
-    own_namespace = Path("/proc/self/ns/pid").readlink()
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if (process / "comm").read_bytes().strip() == name.encode() and (
-                process / "ns/pid"
-            ).readlink() == own_namespace:
-                return int(process.name)
-    return None
+def version_of(program: str) -> str:
+    if not (match := re.search(r"\d+\.\d+\.\d+", run(program, "--version"))):
+        raise NodeError(f"{program} --version names no version")
+    return match[0]
 
 
-def option_of(pid: int, *names: str) -> str:
-    """The last value given to an option, as `--name value` or `--name=value`."""
-    command_line = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
-    values = re.findall(rf"\0(?:{'|'.join(names)})[=\0]([^\0]*)", command_line)
+def release_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
+
+def option_in(arguments: str, *names: str) -> str:
+    """The last value given to an option, as `--name value` or `--name=value`, in arguments that NULs divide."""
+    values = re.findall(rf"\0(?:{'|'.join(names)})[=\0]([^\0]*)", arguments)
     return values[-1] if values else ""
 
 
-def service_of(pid: int) -> str:
-    units = re.findall(r"/([^/\n]+\.service)$", Path(f"/proc/{pid}/cgroup").read_text(), re.MULTILINE)
-    return units[-1] if units else ""
+def is_listening(socket_path: str) -> bool:
+    """Without connecting, which an NRI server would log as a plugin that failed."""
+    return f" {socket_path}\n" in (PROC / "net/unix").read_text(errors="replace")
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+
+    @property
+    def program(self) -> Path:
+        # The link says so when a package upgrade has replaced the file.
+        return Path(str((PROC / str(self.pid) / "exe").readlink()).removesuffix(" (deleted)"))
+
+    @property
+    def parent(self) -> Process:
+        return Process(int(self._read("stat").rpartition(")")[2].split()[1]))
+
+    @property
+    def service(self) -> str:
+        units = re.findall(r"/([^/\n]+\.service)$", self._read("cgroup"), re.MULTILINE)
+        return units[-1] if units else ""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return dict(entry.partition("=")[::2] for entry in self._read("environ").split("\0"))
+
+    def option(self, *names: str) -> str:
+        return option_in(self._read("cmdline"), *names)
+
+    def _read(self, name: str) -> str:
+        return (PROC / str(self.pid) / name).read_text(errors="replace")
+
+
+def find_process(*names: str) -> Process | None:
+    """Only among the node's own processes: a pod may run a program of the same name."""
+    own_namespace = (PROC / "self/ns/pid").readlink()
+    for process in PROC.glob("[0-9]*"):
+        with suppress(OSError):
+            name = (process / "comm").read_text(errors="replace").strip()
+            if name in names and (process / "ns/pid").readlink() == own_namespace:
+                return Process(int(process.name))
+    return None

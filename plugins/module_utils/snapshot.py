@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-import base64
 import csv
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
-from .containerd import find_containerd, kubelet_pid
-from .cri import running_config, running_handlers
-from .nri import is_listening, nri_settings
-from .processes import NodeError, option_of, run
-from .toolkit import look_at_toolkit
+from .config_files import packed
+from .discovery import runtime_at
+from .kubelet import find_kubelet
+from .processes import NodeError, run, version_of
+from .selinux import look_at_selinux
+from .toolkit import find_tool, look_at_toolkit
 
 SIDE_LOADED_REGISTRY = "localhost"
-_TOOL_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/bin", "/usr/local/bin", "/usr/local/nvidia/toolkit"])
+_PACKAGE_SOURCES = (
+    "apt/sources.list",
+    "apt/sources.list.d/*.list",
+    "apt/sources.list.d/*.sources",
+    "yum.repos.d/*.repo",
+)
 
 
 def take_snapshot() -> dict[str, Any]:
     snapshot: dict[str, Any] = {
         "boot_id": Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
         "hostname": os.uname().nodename,
-        "nvidia_runtime": shutil.which("nvidia-container-runtime", path=_TOOL_PATH) or "",
-        "driver_file": shutil.which("nvidia-smi", path=_TOOL_PATH)
-        or next(map(str, Path("/dev").glob("nvidiactl")), ""),
+        "nvidia_runtime": find_tool("nvidia-container-runtime"),
+        "driver_file": find_tool("nvidia-smi") or next(map(str, Path("/dev").glob("nvidiactl")), ""),
+        "selinux": look_at_selinux(),
     }
-    for problem, look in (("driver_problem", _driver), ("runtime_problem", _runtime)):
+    if not snapshot["nvidia_runtime"]:
+        snapshot["packaging"] = _packaging()
+    for problem, look in (("driver_problem", _driver), ("runtime_problem", look_at_runtime)):
         try:
             snapshot.update(look())
         except (NodeError, OSError) as error:
@@ -35,32 +41,41 @@ def take_snapshot() -> dict[str, Any]:
     return snapshot
 
 
+def _packaging() -> dict[str, Any]:
+    sources = (path for pattern in _PACKAGE_SOURCES for path in Path("/etc").glob(pattern) if path.is_file())
+    lines = (line for path in sources if "hami" not in path.name for line in path.read_bytes().splitlines())
+    return {
+        "manager": next((name for name in ("apt", "dnf") if find_tool(name)), ""),
+        "has_repository": any(b"/libnvidia-container" in line.partition(b"#")[0] for line in lines),
+        "has_library": bool(find_tool("nvidia-container-cli")),
+    }
+
+
 def _driver() -> dict[str, Any]:
-    program = shutil.which("nvidia-smi", path=_TOOL_PATH)
-    if not program:
+    if not (program := find_tool("nvidia-smi")):
         raise NodeError("nvidia-smi is not installed")
-    rows = list(csv.reader(run(program, "--query-gpu=uuid,driver_version", "--format=csv,noheader").splitlines()))
+    listing = run(program, "--query-gpu=driver_version,memory.total", "--format=csv,noheader,nounits")
+    rows = list(csv.reader(listing.splitlines(), skipinitialspace=True))
     if not rows:
         raise NodeError("nvidia-smi lists no card")
-    return {"driver_version": rows[0][-1].strip()}
+    return {"driver_version": rows[0][0], "card_memory_mib": [int(row[-1]) if row[-1].isdigit() else 0 for row in rows]}
 
 
-def _runtime() -> dict[str, Any]:
-    containerd = find_containerd()
-    dump = containerd.dump()
-    nri = nri_settings(dump)
+def look_at_runtime() -> dict[str, Any]:
+    kubelet = find_kubelet()
+    runtime = runtime_at(kubelet.socket)
+    sight = runtime.look()
+    facts = {
+        key: getattr(runtime, key) for key in ("name", "distribution", "service", "config", "drop_in", "is_server")
+    }
     return {
-        "kubelet_root": option_of(kubelet_pid(), "--root-dir") or "/var/lib/kubelet",
-        "containerd_version": containerd.version(),
-        "containerd_service": containerd.service,
-        "containerd_config": containerd.config,
-        "handlers": running_handlers(containerd.socket),
-        "toolkit": {
-            **look_at_toolkit(running_config(containerd.socket)),
-            "ctk": shutil.which("nvidia-ctk", path=_TOOL_PATH) or "",
-        },
-        "nri": nri,
-        "nri_is_on": bool(nri) and is_listening(nri["socket_path"]),
-        "images": containerd.pinned_images(f"{SIDE_LOADED_REGISTRY}/hami-gpu"),
-        "files": {str(path): base64.b64encode(path.read_bytes()).decode() for path in containerd.config_files(dump)},
+        "kubelet_root": kubelet.root,
+        "runtime": {**facts, "version": version_of(runtime.binary), "default_handler": sight.running.default},
+        "handlers": sight.running.handlers,
+        "lost_at_restart": sorted(sight.running.goals - sight.configured.goals),
+        "toolkit": look_at_toolkit(sight),
+        "nri": sight.nri,
+        "nri_is_on": bool(sight.nri) and sight.running.has_nri,
+        "images": runtime.pinned_images(f"{SIDE_LOADED_REGISTRY}/hami-gpu"),
+        "files": packed(dict.fromkeys(runtime.files())),
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.containerd import find_containerd
+from ..module_utils.discovery import find_runtime
 from ..module_utils.processes import NodeError
 
 DOCUMENTATION = """
@@ -30,7 +30,7 @@ def main() -> None:
     )
     if not module.check_mode:
         try:
-            find_containerd().import_and_pin(module.params["archive"], module.params["reference"])
+            find_runtime().import_and_pin(module.params["archive"], module.params["reference"])
         except NodeError as error:
             module.fail_json(msg=f"{error}. Check the node's free disk space, or set hami_image_registry.")
         finally:

@@ -8,14 +8,14 @@ from ..module_utils.snapshot import take_snapshot
 
 DOCUMENTATION = """
 module: node_snapshot
-short_description: Read a GPU node's driver, toolkit, kubelet and containerd
+short_description: Read a GPU node's driver, toolkit, kubelet and container runtime
 description: Used by the role hami.gpu.snapshot. Changes nothing, and so runs in check mode too.
 author: The hami.gpu maintainers
 """
 
 RETURN = """
 snapshot:
-  description: What was found, and the edit that containerd needs. It holds none of containerd's files.
+  description: What was found, and the edits that the runtime may need. It holds none of the runtime's files.
   type: dict
   returned: success
 """

@@ -3,6 +3,6 @@
     msg: The plan covers the whole cluster, so it needs every host and localhost. Run again without --limit.
   when: ansible_limit is defined
 
-- name: Read the driver, the toolkit and containerd
+- name: Read the driver, the toolkit and the container runtime
   hami.gpu.node_snapshot:
   register: __hami_node

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import pytest
-
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files import Edit
+
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT, SIMULATOR
