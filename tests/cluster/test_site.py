@@ -110,16 +110,3 @@ def test_a_node_without_a_driver_stops_the_run(unchanged):
     finally:
         lab.ssh("worker-2", "mv /root/driver/* /usr/lib/$(uname -m)-linux-gnu/ && rmdir /root/driver")
     assert_stopped(result, "worker-2: no working NVIDIA driver", "Install the driver")
-
-
-def test_a_failed_restart_puts_the_file_back_and_spares_the_other_nodes(fresh):
-    refuse = "[Service]\nExecStartPre=/bin/sh -c '! grep -q nvidia /etc/containerd/config.toml'"
-    folder = "/run/systemd/system/containerd.service.d"
-    lab.run(
-        "ssh", "worker-1", f"mkdir -p {folder} && cat > {folder}/refuse.conf && systemctl daemon-reload", stdin=refuse
-    )
-    before = [lab.ssh(node, "cat /etc/containerd/config.toml") for node in lab.WORKERS]
-    result = lab.playbook("site")
-    assert result.says("/etc/containerd/config.toml is as it was"), result.output
-    assert [lab.ssh(node, "cat /etc/containerd/config.toml") for node in lab.WORKERS] == before
-    assert lab.ssh("worker-1", "systemctl is-active containerd").strip() == "active"

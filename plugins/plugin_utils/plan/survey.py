@@ -18,6 +18,7 @@ from .delivery import side_loads
 from .injection import Injection, installed_injection, plan_injection
 from .merging import merged, without_nulls
 from .operator_injection import plan_operator_injection
+from .runtime_wishes import RuntimeWishes
 from .values import Values, effective
 
 GPU_LABEL = "gpu"
@@ -160,7 +161,8 @@ class Survey:
         """Those that are ours to configure."""
         if self.simulates or self.runtime_owner():
             return {}
-        return {name: host.toolkit for name, host in self.hosts.items() if host.toolkit}
+        wishes = self.settings.of(RuntimeWishes)
+        return {name: wishes.toolkit_of(host, host.toolkit) for name, host in self.hosts.items() if host.toolkit}
 
     @property
     def installed_plugin(self) -> Values:

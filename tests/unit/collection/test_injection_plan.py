@@ -98,4 +98,4 @@ def test_dependants_are_unprivileged_containers_that_name_cards(tmp_path):
         annotations = {"io.kubernetes.cri.sandbox-namespace": "team", "io.kubernetes.cri.sandbox-name": name}
         (tmp_path / name).mkdir()
         (tmp_path / name / "config.json").write_text(json.dumps({"process": process, "annotations": annotations}))
-    assert pods_using_the_variable(tmp_path) == ["team/web"]
+    assert pods_using_the_variable(tmp_path.glob("*/config.json")) == ["team/web"]

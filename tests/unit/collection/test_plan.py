@@ -9,7 +9,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_sit
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.values import image_reference, image_values
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT
-from tests.support.hosts import EDIT, HOST
+from tests.support.hosts import EDIT, HOST, UNMANAGED
 from tests.support.objects import T4, node
 from tests.support.site import LABELLED, REGISTRY, RELEASE, SOURCES, findings, plugin_values, survey
 
@@ -63,8 +63,8 @@ def test_a_sound_site_has_no_finding(site):
         ("runtime-unusable", survey(replace(HOST, runtime_problem="no kubelet process is running"))),
         ("handler-wrong", survey(replace(HOST, handlers={"nvidia": ""}))),
         ("toolkit-missing", survey(replace(HOST, nvidia_runtime=""))),
-        ("runtime-managed", survey(replace(HOST, containerd_service="rke2-agent.service"))),
-        ("runtime-config", survey(replace(HOST, edit_problem="inline table"))),
+        ("runtime-managed", survey(replace(HOST, **UNMANAGED))),
+        ("runtime-config", survey(replace(HOST, edits={}, obstacles={"nvidia": "inline table"}))),
         ("node-not-ready", survey(nodes={"n1": node("n1", ready=False)})),
         ("other-plugin", survey(nodes={"n1": node("n1", allocatable=8)})),
         ("node-not-selected", survey(variables=plugin_values(nvidiaNodeSelector={"gpu": None, "pool": "gpu"}))),
@@ -122,7 +122,7 @@ def converged(**changes):
         "release": replace(RELEASE, values=values),
         "runtime_classes": {"nvidia": {"handler": "nvidia", **annotated(name="hami")}},
     }
-    return survey(replace(HOST, edit=None), REGISTRY, **(state | changes))
+    return survey(replace(HOST, edits={}), REGISTRY, **(state | changes))
 
 
 def test_a_converged_site_has_an_empty_plan():

@@ -1,12 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.hami.gpu.plugins.plugin_utils.plan.containerd_files import Edit
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
+from ansible_collections.hami.gpu.plugins.plugin_utils.plan.toml_edits import Edit
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.wording import describe_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import PRODUCT, SIMULATOR
-from tests.support.hosts import HOST
+from tests.support.hosts import HOST, UNMANAGED
 from tests.support.objects import node
 from tests.support.site import LABELLED, REGISTRY, RELEASE, SOURCES, findings, survey
 
@@ -18,7 +18,7 @@ BARE = replace(
     nvidia_runtime="",
     driver_problem="nvidia-smi is not installed",
     nri={"socket_path": "/run/other/nri.sock"},
-    nri_edit=Edit("/etc/containerd/config.toml", "cd" * 32, "", LINES, "nri"),
+    edits={"nri": (Edit("/etc/containerd/config.toml", "cd" * 32, "", LINES),)},
 )
 TAINT = {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
 
@@ -37,7 +37,7 @@ def on_runtime(version):
     "site",
     [
         survey(BARE, SIMULATE),
-        survey(replace(BARE, nri_is_on=True, nri_edit=None, containerd_service="k3s.service"), SIMULATE),
+        survey(replace(BARE, nri_is_on=True, edits={}), SIMULATE),
         survey(None, BY_KUBECONFIG, nodes=on_runtime("containerd://1.7.24")),
         survey(None, REGISTRY | mock(enabled=True)),
         survey(None, SIMULATE | {"hami_image": "r.example.com/a:1", "hami_simulate_image": "r.example.com/b:1"}),
@@ -61,8 +61,8 @@ def test_a_sound_site_needs_no_driver_toolkit_or_runtime_class(site):
             ),
         ),
         ("nri-missing", survey(None, BY_KUBECONFIG, nodes=on_runtime("containerd://1.6.20"))),
-        ("runtime-config", survey(replace(BARE, nri_problem="containerd 1.6.20 has no NRI"), SIMULATE)),
-        ("runtime-managed", survey(replace(BARE, containerd_service="k3s.service"), SIMULATE)),
+        ("runtime-config", survey(replace(BARE, edits={}, obstacles={"nri": "1.6.20 has no NRI"}), SIMULATE)),
+        ("runtime-managed", survey(replace(BARE, **UNMANAGED), SIMULATE)),
         ("no-gpu-nodes", survey(None, BY_KUBECONFIG, nodes={"n1": node("n1", taints=[TAINT])})),
         ("cards-invalid", survey(BARE, SIMULATE | {"hami_simulate_cards": "T4,T1000"})),
         ("cards-invalid", survey(BARE, SIMULATE | mock(nodeCards={"n1": ["T1000"]}))),
