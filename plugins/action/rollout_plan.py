@@ -70,7 +70,7 @@ class ActionModule(RolloutAction, SurveyingAction):
         stop_on(check_site(survey))
         site = plan_site(survey, read_sources())
         entries = tuple(record_runtime(survey, site.runtime))
-        plan = self._plan(scope.runtime_scope(inventory, site.runtime), inventory, entries)
+        plan = self._plan(scope.runtime_scope(nodes, inventory, site.runtime), inventory, entries)
         edits = {target.host: site.runtime[target.host] for target in plan.targets if target.host in site.runtime}
         if steps := describe_runtime(edits):
             self.say(f"Change: {'; '.join(steps)}.")

@@ -63,7 +63,16 @@ def _lasting_obstacles(work: Work, names: Sequence[str], seconds: float) -> dict
 
 
 def first_state(plan: Plan, target: Target, node: Object, now: float) -> State:
-    fresh = State(plan.name, plan.run, DRAINING, now, 0, False, boot_id_of(node), accelerators_of(node), target.undo)
+    fresh = State(
+        plan.name,
+        plan.run,
+        DRAINING,
+        began=now,
+        boot_id=boot_id_of(node),
+        offered=accelerators_of(node),
+        undo=target.undo,
+        must_reboot=target.must_reboot,
+    )
     if not ((earlier := read_state(node)) and is_held(node)):
         return fresh
     # With its agent stopped or its driver broken, the node no longer shows what it should offer.
@@ -73,4 +82,5 @@ def first_state(plan: Plan, target: Target, node: Object, now: float) -> State:
     if earlier.name != plan.name:
         return replace(resumed, stage=CHANGING)
     undo = [*earlier.undo, *(entry for entry in target.undo if entry not in earlier.undo)]
-    return replace(resumed, stage=CHANGED if earlier.stage == CHANGED else CHANGING, boot_id=earlier.boot_id, undo=undo)
+    stage, must_reboot = CHANGED if earlier.stage == CHANGED else CHANGING, target.must_reboot or earlier.must_reboot
+    return replace(resumed, stage=stage, boot_id=earlier.boot_id, undo=undo, must_reboot=must_reboot)

@@ -17,6 +17,7 @@ class Target:
     is_npu: bool = False
     has_driver: bool = True  # NVIDIA's, on the host.
     undo: list[Object] = field(default_factory=list)
+    must_reboot: bool = False
 
 
 @dataclass

@@ -47,7 +47,8 @@ def make_plan(
             host = host_of[name] if options.uses_ssh else f"node/{name}"
             entries = [entry for entry in undo if entry["node"] == name]
             is_npu = is_npu_change or name in inventory.npu.values()
-            plan.targets.append(Target(name, host, is_npu, inventory.has_host_drivers and not is_npu, entries))
+            has_driver = inventory.has_host_drivers and not is_npu
+            plan.targets.append(Target(name, host, is_npu, has_driver, entries, name in scope.must_reboot))
     # Two of them down at once can cost etcd its quorum.
     if sum(_is_control_plane(nodes[target.node]) for target in plan.targets) > 1:
         plan.batch_size = 1

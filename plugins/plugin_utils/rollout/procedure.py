@@ -76,14 +76,14 @@ class Procedure:
         if self._state.stage != CHANGED:
             self._save(stage=CHANGED if self._state.stage == CHANGING else FAILED, boot_id=host["boot_id"])
         mode = self._work.options.rollout_reboot
-        if why := why_reboot(mode, host, self._state.boot_id, self._target.has_driver):
+        if why := why_reboot(mode, host, self._state, self._target.has_driver):
             self._say(f"rebooting, as {why}")
         patience = min(self._work.settings.timeout, _DRIVER_SECONDS) if self._target.has_driver else 0
         return {"changed": False, "reboots": bool(why), "patience": patience}
 
     def check(self, host: Object | None = None) -> Answer:
         work, notes = self._work, []
-        if host and why_reboot(work.options.rollout_reboot, host, self._state.boot_id, self._target.has_driver):
+        if host and why_reboot(work.options.rollout_reboot, host, self._state, self._target.has_driver):
             raise SiteError("The host is due for a reboot, and has not rebooted.")
         if host and self._target.has_driver:
             if problem := host["driver_problem"]:

@@ -3,11 +3,14 @@
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
 from ..text import listed
+from .state import State
 
 
-def why_reboot(mode: str, host: Object, boot_id_when_changed: str, has_driver: bool) -> str:
-    if mode == "never" or host["boot_id"] != boot_id_when_changed:
+def why_reboot(mode: str, host: Object, state: State, has_driver: bool) -> str:
+    if mode == "never" or host["boot_id"] != state.boot_id:
         return ""
+    if state.must_reboot:
+        return "pods still run under the previous default runtime"
     return "hami_rollout_reboot is always" if mode == "always" else reboot_due(host, has_driver)
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....runtime.hami.model.objects import Object, annotations_of
+from ...module_utils.goals import DEFAULT
 from ..errors import SiteError
 from ..npu.nodes import is_npu_node
+from ..plan.runtime import RuntimeChange
 from ..text import listed
 from . import gpu_operator, npu_operator
 from .inventory import Inventory
@@ -21,11 +23,17 @@ class Scope:
     nodes: list[str]
     due: Collection[str] | None = None  # None where only the rollout's own state can tell.
     optional: list[str] = field(default_factory=list)  # Taken only if the user names them.
+    must_reboot: Collection[str] = ()
 
 
-def runtime_scope(inventory: Inventory, changed_hosts: Collection[str]) -> Scope:
-    due = [node for host, node in inventory.gpu.items() if host in changed_hosts or host in inventory.unreachable]
-    return Scope(RUNTIME, list(inventory.gpu.values()), due)
+def runtime_scope(nodes: Mapping[str, Object], inventory: Inventory, changes: Mapping[str, RuntimeChange]) -> Scope:
+    due = [node for host, node in inventory.gpu.items() if host in changes or host in inventory.unreachable]
+    switched = (inventory.gpu[host] for host, change in changes.items() if DEFAULT in change.goals)
+    # With a new default runtime, CRI-O cannot stop the DaemonSets' pods that it started with the old one.
+    on_crio = [
+        name for name in switched if nodes[name]["status"]["nodeInfo"]["containerRuntimeVersion"].startswith("cri-o")
+    ]
+    return Scope(RUNTIME, list(inventory.gpu.values()), due, must_reboot=on_crio)
 
 
 def tasks_scope(inventory: Inventory, options: Options) -> Scope:

@@ -28,6 +28,7 @@ class State:
     offered: Mapping[str, int] = field(default_factory=dict)  # The accelerators that the node must offer again.
     undo: list[Object] = field(default_factory=list)  # Entries of the site record.
     reason: str = ""
+    must_reboot: bool = False
 
     @property
     def is_unfinished(self) -> bool:

@@ -3,8 +3,10 @@ import pytest
 from ansible_collections.hami.gpu.plugins.module_utils.driver_users import find_driver_users
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock import LEASE, LockLost
+from ansible_collections.hami.gpu.plugins.plugin_utils.plan.runtime import RuntimeChange
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.health import shortfall
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.inventory import Inventory
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.scope import runtime_scope
 from tests.support.fake_fleet import Run
 
 ENTRY = {"kind": "file", "node": "n1", "path": "/etc/containerd/config.toml"}
@@ -41,6 +43,18 @@ def test_a_host_whose_driver_comes_from_a_pod_needs_no_nvidia_smi(fleet):
     assert not run.on("n1").decide_reboot(host)["reboots"]
     run.on("n1").check(host)
     assert run.results["n1"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "goal", "reboots"),
+    [("cri-o://1.33.0", "default", True), ("cri-o://1.33.0", "cdi", False), ("containerd://2.1.4", "default", False)],
+)
+def test_a_new_default_runtime_reboots_crio_even_in_a_resumed_run(fleet, runtime, goal, reboots):
+    fleet.nodes["n1"]["status"]["nodeInfo"]["containerRuntimeVersion"] = runtime
+    inventory = Inventory({"n1": "n1"}, {})
+    changing(fleet, scope=runtime_scope(fleet.nodes, inventory, {"n1": RuntimeChange(runtime, [goal], [])}))
+    run = changing(fleet, scope=runtime_scope(fleet.nodes, inventory, {}))
+    assert run.on("n1").decide_reboot(fleet.look("n1"))["reboots"] == reboots
 
 
 def test_a_reboot_that_did_not_happen_is_a_failure(fleet):
