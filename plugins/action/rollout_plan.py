@@ -68,7 +68,7 @@ class ActionModule(RolloutAction, SurveyingAction):
         hosts = {name: host for name, host in self.survey.hosts.items() if name not in inventory.unreachable}
         survey = replace(self.survey, hosts=hosts)
         stop_on(check_site(survey))
-        site = plan_site(survey, read_sources())
+        site = plan_site(survey, read_sources(self.settings))
         entries = tuple(record_runtime(survey, site.runtime))
         plan = self._plan(scope.runtime_scope(nodes, inventory, site.runtime), inventory, entries)
         edits = {target.host: site.runtime[target.host] for target in plan.targets if target.host in site.runtime}
