@@ -4,9 +4,13 @@ import json
 from pathlib import Path
 
 from tests.support import lab
+from tests.support.builds import push_build
 
-RUNTIME = lab.CHECKOUT / "runtime"
 NAME, NAMESPACE = "nvidia-device-plugin-daemonset", "kube-system"
+VOLUMES = [
+    {"name": "host", "hostPath": {"path": "/"}},
+    {"name": "sockets", "hostPath": {"path": "/var/lib/kubelet/device-plugins"}},
+]
 
 
 def container(image, name="nvidia-device-plugin-ctr", replicas=1, hami_root=""):
@@ -18,7 +22,7 @@ def container(image, name="nvidia-device-plugin-ctr", replicas=1, hami_root=""):
         "command": ["python3", "-c", program, str(replicas), hami_root],
         "env": [{"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
         "securityContext": {"privileged": True, "runAsUser": 0},
-        "volumeMounts": [{"name": "host", "mountPath": "/host"}],
+        "volumeMounts": [{"name": "host", "mountPath": "/host"}, {"name": "sockets", "mountPath": "/sockets"}],
     }
 
 
@@ -29,7 +33,7 @@ def daemon_set(image, *, replicas=1, selector=None, name=NAME, namespace=NAMESPA
         "containers": [container(image, replicas=replicas)],
         "nodeSelector": selector or {},
         "terminationGracePeriodSeconds": 1,
-        "volumes": [{"name": "host", "hostPath": {"path": "/"}}],
+        "volumes": VOLUMES,
     }
     return {
         "apiVersion": "apps/v1",
@@ -40,12 +44,7 @@ def daemon_set(image, *, replicas=1, selector=None, name=NAME, namespace=NAMESPA
 
 
 def push_image():
-    """Builds our image into the lab's registry, under a name of its own."""
-    build = (
-        'name=$HAMI_LAB_REGISTRY/k8s-device-plugin:stand-in; buildah build --layers --quiet --tag "$name" '
-        '--build-arg "BASE=$HAMI_LAB_BASE_IMAGE" "$0" >&2 && buildah push --quiet "$name" && echo "$name"'
-    )
-    return lab.run("sh", "-c", build, RUNTIME).output.split()[-1]
+    return push_build("nvidia/k8s-device-plugin:stand-in")
 
 
 def install(**options):
@@ -56,3 +55,10 @@ def offered():
     """How many `nvidia.com/gpu` each worker has."""
     nodes = lab.get("nodes", *lab.WORKERS)["items"]
     return [int(node["status"]["allocatable"].get("nvidia.com/gpu", 0)) for node in nodes]
+
+
+def make_nvidia_the_default_runtime():
+    """As the plugin's manual, and HAMi's, tell users to."""
+    for node in lab.WORKERS:
+        edit = """'s|^ *SystemdCgroup =|  BinaryName = "/usr/bin/nvidia-container-runtime"\\n&|'"""
+        lab.ssh(node, f"sed -i {edit} /etc/containerd/config.toml && systemctl restart containerd")

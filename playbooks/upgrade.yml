@@ -1,0 +1,53 @@
+- name: Look at the GPU nodes
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - hami.gpu.snapshot
+
+- name: Plan and prepare
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hami.gpu.upgrade_plan
+    - hami.gpu.image
+    - hami.gpu.record
+
+- name: Configure the GPU nodes, one of them first
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  serial: [1, 25%]
+  any_errors_fatal: true
+  roles:
+    - hami.gpu.runtime
+    - role: hami.gpu.toolkit
+      vars: {__hami_stage: before_release}
+    - hami.gpu.side_load
+
+- name: Replace what runs
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hami.gpu.upgrade
+    - hami.gpu.release
+
+- name: Make the toolkit strict where nvidia is the default runtime
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - role: hami.gpu.toolkit
+      vars: {__hami_stage: after_release}
+
+- name: Prove it
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - role: hami.gpu.smoke
+      when: __hami_preflight.plan.gpu_nodes | length > 0
+    - role: hami.gpu.summary
+      when: __hami_preflight.plan.gpu_nodes | length > 0
+    - hami.gpu.upgrade_summary

@@ -1,0 +1,61 @@
+"""What every step of an upgrade or a migration works with."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from ....runtime.hami.model.objects import Object
+from ..errors import SiteError
+from ..objects import holds_gpus, is_ready, name_of
+from ..plan.values import Values, effective
+from ..settings import Settings
+from ..site.cluster import Cluster
+from ..site.helm import read_release
+from ..site.snapshot import by_name
+from ..text import MOST_NAMED
+from ..waiting import wait_while
+
+# For the bindings that a scheduler had already decided on.
+_BINDING_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Work:
+    cluster: Cluster
+    settings: Settings
+    say: Callable[[str], None]
+    confirm_lock: Callable[[], None] = lambda: None
+
+    @property
+    def apps(self) -> str:
+        return f"/apis/apps/v1/namespaces/{self.settings.namespace}"
+
+    def installed_values(self) -> Values:
+        release = read_release(self.cluster, self.settings.namespace)
+        return effective(release.defaults, release.values) if release else {}
+
+    def ready_nodes(self) -> dict[str, Object]:
+        return by_name([node for node in self.cluster.items("/api/v1/nodes") if is_ready(node)])
+
+    def delete(self, path: str) -> None:
+        if self.cluster.get(path):
+            self.cluster.request("DELETE", path)
+
+    def wait(self, obstacles: Callable[[], list[str]]) -> None:
+        if waiting := wait_while(obstacles, self.settings.timeout):
+            raise SiteError(f"After {self.settings.timeout} s, {'; '.join(waiting[:MOST_NAMED])}.")
+
+    def wait_until_admitted(self, nodes: Collection[str], resource: str) -> None:
+        """The kubelet fails a GPU pod that reaches it while the node has no device plugin."""
+
+        def arriving() -> list[str]:
+            return [
+                f"the kubelet on {node} has not taken on {name_of(pod)}"
+                for pod in self.cluster.items("/api/v1/pods", field_selector="status.phase=Pending")
+                if (node := pod["spec"].get("nodeName")) in nodes
+                and holds_gpus(pod, resource)
+                and "startTime" not in pod["status"]
+            ]
+
+        time.sleep(_BINDING_SECONDS)
+        self.wait(arriving)

@@ -1,0 +1,2 @@
+- name: Go back
+  hami.gpu.upgrade_back:

@@ -1,0 +1,3 @@
+- name: Check the site and plan the upgrade
+  hami.gpu.upgrade_plan:
+  register: __hami_preflight
