@@ -39,6 +39,7 @@ def decode_report(text: str) -> OveruseReport | None:
         offenders = tuple(Offender(**entry) for entry in document["offenders"])
         names = (name for offender in offenders for name in (offender.uid, offender.namespace, offender.name))
         is_valid = document["version"] == FORMAT_VERSION and all(map(_NAME.fullmatch, names))
+        is_valid = is_valid and all(isinstance(one.evidence, str) for one in offenders)
         return OveruseReport(float(document["at"]), offenders) if is_valid else None
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
         return None
