@@ -8,7 +8,7 @@ from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import read_vocabulary
 from ..checks.readiness import agent_obstacles, scheduler_obstacles
 from ..errors import SiteError
-from ..objects import is_ready, pods_of, waiting_reasons
+from ..objects import is_ready, name_of, pods_of, waiting_reasons
 from ..site.readiness import admission_obstacles, evidence_of
 from ..site.smoke import run_smoke, stop_on_failures
 from ..site.snapshot import AGENT, SCHEDULER, by_name, our_pods
@@ -33,12 +33,12 @@ class Serving:
         self._earlier = {pod["metadata"]["uid"] for pod in our_pods(work.cluster, work.settings.namespace)}
 
     def wait_for_scheduler(self) -> None:
-        cluster, values = self._work.cluster, self._work.installed_values()
+        cluster, namespace, values = self._work.cluster, self._work.settings.namespace, self._work.installed_values()
 
         def obstacles(pods: list[Object]) -> list[str]:
             unready = scheduler_obstacles(cluster.get(f"{self._work.apps}/deployments/{SCHEDULER}"), pods)
-            return unready or admission_obstacles(
-                cluster, self._work.settings.namespace, values, read_vocabulary(values)
+            return (
+                unready or self._stopping() or admission_obstacles(cluster, namespace, values, read_vocabulary(values))
             )
 
         self._wait(lambda pods: pods_of(SCHEDULER, pods), obstacles)
@@ -62,6 +62,15 @@ class Serving:
         if full := [outcome.node for outcome in outcomes if outcome.status == "skipped"]:
             self._work.say(f"No room for the smoke Job on {listed(full)}.")
         return len(full) < len(outcomes)
+
+    def _stopping(self) -> list[str]:
+        """A replica goes on answering the webhook, in its own way, for some seconds after it is told to stop."""
+        nodes = self._work.ready_nodes()
+        return [
+            f"{name_of(pod)} has not stopped"
+            for pod in pods_of(SCHEDULER, our_pods(self._work.cluster, self._work.settings.namespace))
+            if "deletionTimestamp" in pod["metadata"] and pod["spec"].get("nodeName") in nodes
+        ]
 
     def _wait(
         self, choose: Callable[[list[Object]], list[Object]], obstacles: Callable[[list[Object]], list[str]]

@@ -83,7 +83,7 @@ def test_a_rollout_moves_only_prepared_nodes_that_need_it(cluster):
         nodes_to_swap(cluster, site_with(), "take_over")
     with pytest.raises(SiteError, match="runtime-unprepared"):
         nodes_to_swap(cluster, site_with(release=RELEASE), "take_over")
-    ready = {"host": replace(TWO_CARDS, edit=None), "release": RELEASE}
+    ready = {"host": replace(TWO_CARDS, edits={}), "release": RELEASE}
     agent = pod("agent", labels={"app.kubernetes.io/component": "hami-device-plugin"}, nodeName="n1")
     moved = survey(ready["host"], REGISTRY, nodes={"n1": node("n1", T4)}, release=RELEASE, pods=[agent])
     needs = [
