@@ -21,6 +21,8 @@ from ..plugin_utils.rollout.summary import describe_plan
 from ..plugin_utils.site.sources import read_sources
 from ..plugin_utils.surveying import SurveyingAction
 from ..plugin_utils.text import listed
+from ..plugin_utils.upgrade.other_plugin import wanted_nodes
+from ..plugin_utils.upgrade.plugin_swap import nodes_to_swap
 
 
 class ActionModule(RolloutAction, SurveyingAction):
@@ -53,6 +55,9 @@ class ActionModule(RolloutAction, SurveyingAction):
             return scope.gpu_operator_scope(nodes)
         if options.change == NPU_OPERATOR:
             return scope.npu_operator_scope(nodes, inventory, self.cluster.get(npu_operator.POLICY), options)
+        if options.swaps_plugins:
+            due = nodes_to_swap(self.cluster, self.survey, options.change)
+            return scope.Scope(options.change, list(wanted_nodes(self.survey)), due)
         return scope.tasks_scope(inventory, options)
 
     def _plan_runtime(self, inventory: Inventory) -> tuple[Plan, Result]:

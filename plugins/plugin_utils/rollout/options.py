@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import SiteError
 from ..settings import Settings
+from ..upgrade import plugin_swap
 
 RUNTIME, TASKS, GPU_OPERATOR, NPU_OPERATOR = "runtime", "tasks", "gpu_operator", "npu_operator"
 _LEAST = {"batch_size": 1, "max_failures": 0, "drain_timeout": 1, "change_timeout": 1}
@@ -36,6 +37,10 @@ class Options:
     @property
     def uses_ssh(self) -> bool:
         return self.change in (RUNTIME, TASKS)
+
+    @property
+    def swaps_plugins(self) -> bool:
+        return self.change in plugin_swap.KINDS
 
     @property
     def task_files(self) -> dict[str, str]:

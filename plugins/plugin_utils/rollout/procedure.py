@@ -8,6 +8,7 @@ from ....runtime.hami.model.objects import Object
 from ..cordon import set_cordon
 from ..errors import SiteError
 from ..lock import LockLost
+from ..upgrade.plugin_swap import HAND_BACK, TAKE_OVER, swap
 from . import gpu_operator, npu_operator
 from .drain import drain, free_driver, resume_agent
 from .health import check_node
@@ -67,6 +68,8 @@ class Procedure:
             gpu_operator.upgrade_driver(self._work, self._name)
         elif options.change == NPU_OPERATOR:
             npu_operator.upgrade_driver(self._work, self._name, self._state.boot_id)
+        elif options.swaps_plugins:
+            self._swap(options.change)
         if not options.uses_ssh:
             self._save(stage=CHANGED)
         return {}
@@ -104,7 +107,8 @@ class Procedure:
 
     def fail(self, reason: str) -> Answer:
         """Tells the role whether to undo the change, and whether to check the node once more."""
-        stage, undoes = self._state.stage, bool(self._state.undo or self._work.options.rollout_undo_tasks)
+        stage, options = self._state.stage, self._work.options
+        undoes = bool(self._state.undo or options.rollout_undo_tasks or options.swaps_plugins)
         if stage == CHANGING or (stage == CHANGED and undoes):
             self._save(stage=FAILED, reason=_sentence(reason))
             return {"undoes": undoes, "rechecks": True, "undo": self._state.undo}
@@ -112,10 +116,12 @@ class Procedure:
             self._give_up(_sentence(reason))
         return {"undoes": False, "rechecks": False}
 
-    def prepare_undo(self, host: Object) -> Answer:
+    def begin_undo(self, host: Object | None = None) -> Answer:
         """It takes the look only so that a host which is gone fails here."""
         self._say("rolling back")
         self._free_driver()
+        if self._work.options.swaps_plugins:
+            self._swap(HAND_BACK if self._work.options.change == TAKE_OVER else TAKE_OVER)
         return {}
 
     def note_undo(self) -> Answer:
@@ -134,8 +140,12 @@ class Procedure:
             self._end(FAILED, reason, is_healthy=False)
 
     def _free_driver(self) -> None:
-        if not self._target.is_npu:
+        if not (self._target.is_npu or self._work.options.swaps_plugins):
             free_driver(self._work, self._name)
+
+    def _swap(self, kind: str) -> None:
+        self._save(offered={})  # Each plugin counts the cards in its own way, and the swap waits for them.
+        swap(self._work.cluster, self._work.settings, self._name, kind, self._work.say)
 
     def _save(self, **changes: Any) -> None:
         self._state = replace(self._state, **changes)

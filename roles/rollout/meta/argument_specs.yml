@@ -6,7 +6,7 @@ argument_specs:
       hami_rollout_change:
         description: What to change on each node. Unset means tasks if hami_rollout_tasks is set, and otherwise runtime.
         type: str
-        choices: [runtime, tasks, gpu_operator, npu_operator]
+        choices: [runtime, tasks, gpu_operator, npu_operator, take_over, hand_back]
       hami_rollout_tasks:
         description: A file of your own tasks, run as root on each drained node.
         type: path

@@ -1,9 +1,9 @@
 - name: See that the host is there
   ansible.builtin.import_tasks: look.yml
 
-- name: Stop the agent again
+- name: Begin the rollback
   hami.gpu.rollout_node:
-    step: prepare_undo
+    step: begin_undo
     look: "{{ __hami_look }}"
 
 - name: Put the container runtime's configuration back

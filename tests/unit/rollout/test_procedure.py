@@ -4,6 +4,7 @@ from ansible_collections.hami.gpu.plugins.module_utils.driver_users import find_
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock import LEASE, LockLost
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.runtime import RuntimeChange
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout import procedure
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.health import shortfall
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.inventory import Inventory
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.scope import runtime_scope
@@ -105,7 +106,7 @@ def test_a_failed_change_is_rolled_back_and_the_node_returns_only_if_healthy(fle
     run = changing(fleet, undo=[ENTRY, {**ENTRY, "node": "n2"}])
     run.change("n1")
     assert run.on("n1").fail("It broke") == {"undoes": True, "rechecks": True, "undo": [ENTRY]}
-    run.on("n1").prepare_undo(fleet.look("n1"))
+    run.on("n1").begin_undo(fleet.look("n1"))
     run.on("n1").note_undo()
     run.on("n1").decide_reboot(fleet.look("n1"))
     if recovers:
@@ -114,6 +115,22 @@ def test_a_failed_change_is_rolled_back_and_the_node_returns_only_if_healthy(fle
         run.on("n1").keep_cordoned("Still broken")
     assert (run.results["n1"], fleet.cordoned) == ("failed", [] if recovers else ["n1"])
     assert fleet.state("n1").reason.startswith("It broke. It was rolled back.")
+
+
+def test_a_failed_take_over_hands_the_node_back(fleet, monkeypatch):
+    swaps = []
+
+    def swap(cluster, settings, node, kind, say):
+        swaps.append((kind, fleet.cordoned, dict(fleet.nodes[node]["metadata"]["labels"])))
+        fleet.nodes[node]["status"]["allocatable"]["nvidia.com/gpu"] = "1"
+
+    monkeypatch.setattr(procedure, "swap", swap)
+    run = changing(fleet, change="take_over")
+    assert run.on("n1").fail("The smoke Job failed")["undoes"]
+    run.on("n1").begin_undo()
+    run.on("n1").check()
+    assert swaps == [("take_over", ["n1"], {}), ("hand_back", ["n1"], {})]
+    assert (run.results["n1"], fleet.cordoned) == ("failed", [])
 
 
 def test_a_run_killed_during_the_change_repeats_it_and_can_still_roll_back(fleet):
