@@ -3,7 +3,7 @@
   gather_facts: false
   tasks:
     - name: Run site twice
-      ansible.builtin.command: ansible-playbook --inventory={{ playbook_dir }}/site.yaml hami.gpu.site
+      ansible.builtin.command: ansible-playbook --inventory={{ playbook_dir }}/files/inventory.yaml hami.gpu.site
       loop: [first, second]
       register: runs
       changed_when: "'Changed: nothing' not in runs.stdout"

@@ -5,7 +5,7 @@
     - name: Run a workload in a restricted project, and read who was admitted how
       ansible.builtin.command: kubectl {{ item }}
       loop:
-        - create -f {{ playbook_dir }}/workload.yaml
+        - create -f {{ playbook_dir }}/files/workload.yaml
         - wait -n team --for=condition=complete --timeout=180s job/slice
         - logs -n team job/slice
         - get pods -n hami-system -o jsonpath='{.items[*].metadata.annotations.openshift\.io/scc}'

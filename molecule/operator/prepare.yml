@@ -24,7 +24,7 @@
   gather_facts: false
   tasks:
     - name: Apply it once its CRD is served
-      ansible.builtin.command: kubectl apply -f {{ playbook_dir }}/policy.yaml
+      ansible.builtin.command: kubectl apply -f {{ playbook_dir }}/files/policy.yaml
       register: applied
       until: applied is succeeded
       retries: 60

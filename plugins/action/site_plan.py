@@ -10,6 +10,7 @@ from ..plugin_utils.plan.wording import describe_plan
 from ..plugin_utils.site import helm, sources
 from ..plugin_utils.site.image import check_tools
 from ..plugin_utils.surveying import SurveyingAction
+from ..plugin_utils.upgrade.guard import check_no_upgrade_is_due
 
 
 class ActionModule(SurveyingAction):
@@ -17,6 +18,7 @@ class ActionModule(SurveyingAction):
         helm.check_values(self.settings.values, self.settings.simulates)
         stop_on(check_site(self.survey))
         plan = plan_site(self.survey, sources.read_sources(self.settings))
+        stop_on(check_no_upgrade_is_due(self.cluster, self.survey, plan.release))
         check_tools(self.settings, plan.images)
         steps = describe_plan(plan, self.settings.namespace)
         self.say(*(["Plan:", *(f"- {step}" for step in steps)] if steps else ["Plan: nothing to change."]))

@@ -11,6 +11,7 @@ from .settings import ours
 from .site.hosts import Host, read_host
 from .site.snapshot import take_snapshot
 from .site.sources import chart_file
+from .upgrade.stored import with_carried_values
 
 
 class SurveyingAction(ControllerAction):
@@ -18,7 +19,8 @@ class SurveyingAction(ControllerAction):
     def survey(self) -> Survey:
         hosts = self.hosts()
         snapshot = take_snapshot(self.cluster, self.settings.namespace)
-        return Survey(self.settings, snapshot, hosts, chart_file("values.yaml"), self.drains)
+        settings = with_carried_values(self.cluster, self.settings)
+        return Survey(settings, snapshot, hosts, chart_file("values.yaml"), self.drains)
 
     @property
     def drains(self) -> bool:

@@ -35,7 +35,7 @@ def _check_handover(survey: Survey) -> Iterator[Finding]:
                 "plugin-in-use",
                 node,
                 f"the GPU Operator's device plugin serves {listed(tenants)}",
-                "Move those pods away, or migrate node by node with hami.gpu.rollout.",
+                "Move those pods away, or migrate node by node: hami.gpu.upgrade, then hami.gpu.rollout.",
             )
 
 

@@ -27,7 +27,7 @@ def check_nodes(survey: Survey) -> Iterator[Finding]:
                 "other-plugin",
                 name,
                 f"another device plugin already offers {survey.words.count}",
-                "Migrate the node as docs/migration.md says, or leave it to that plugin.",
+                "Migrate it with hami.gpu.upgrade (docs/migration.md), or leave it to that plugin.",
             )
         if not is_selected(node, users_labels):
             wanted = ",".join(f"{key}={value}" for key, value in users_labels.items())

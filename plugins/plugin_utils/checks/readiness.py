@@ -20,9 +20,12 @@ def obstacles(
 
 
 def scheduler_obstacles(deployment: Object | None, pods: Sequence[Object]) -> list[str]:
-    if _has_rolled_out(deployment, "replicas", "updatedReplicas", "availableReplicas"):
-        return []
-    return [f"the scheduler is not ready{_because(pods_of(SCHEDULER, pods))}"]
+    replicas = pods_of(SCHEDULER, pods)
+    if not _has_rolled_out(deployment, "replicas", "updatedReplicas", "availableReplicas"):
+        return [f"the scheduler is not ready{_because(replicas)}"]
+    # A replica answers the webhook, in its old way, for some seconds after it is told to stop.
+    is_stopping = any("deletionTimestamp" in pod["metadata"] and is_ready(pod) for pod in replicas)
+    return ["a previous scheduler replica has not stopped"] if is_stopping else []
 
 
 def agent_obstacles(pods: Sequence[Object], nodes: Sequence[GpuNode]) -> list[str]:
