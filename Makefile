@@ -48,15 +48,16 @@ test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke p
 test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
 	trap lab/down EXIT && lab/up --fresh \
 	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
-	&& $(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/pytest -p no:cacheprovider --durations=5 tests/cluster tests/lab
+	&& $(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/pytest -p no:cacheprovider --durations=5 tests/chart tests/cluster tests/lab
 
 test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver
 	$(PYTHON) -m pytest tests/gpu
 
-bench: test-tools shim lab-tools  ## Benchmarks; peers are HAMI_CORE=PATH and HAMI_SCHEDULER=PATH
+bench: test-tools shim lab-tools  ## Benchmarks; peers are the paths HAMI_CORE, HAMI_SCHEDULER and KUBESPRAY
 	$(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/python -m benchmarks \
-		$(if $(HAMI_CORE),--hami-core $(HAMI_CORE)) $(if $(HAMI_SCHEDULER),--hami-scheduler $(HAMI_SCHEDULER))
+		$(if $(HAMI_CORE),--hami-core $(HAMI_CORE)) $(if $(HAMI_SCHEDULER),--hami-scheduler $(HAMI_SCHEDULER)) \
+		$(if $(KUBESPRAY),--kubespray $(KUBESPRAY))
 
 shim: .venv/run-tools  ## Build build/libvgpu.so
 	$(BIN)/python runtime/shim/build.py --output build/libvgpu.so

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from ..plugin_utils.action import Result
 from ..plugin_utils.checks.finding import stop_on
 from ..plugin_utils.checks.preflight import check_site
-from ..plugin_utils.plan.site import plan_site
+from ..plugin_utils.plan.site import hosts_with_work, plan_site
 from ..plugin_utils.plan.wording import describe_plan
 from ..plugin_utils.site import helm, sources
 from ..plugin_utils.site.image import check_tools
@@ -22,4 +22,4 @@ class ActionModule(SurveyingAction):
         check_tools(self.settings, plan.images)
         steps = describe_plan(plan, self.settings.namespace)
         self.say(*(["Plan:", *(f"- {step}" for step in steps)] if steps else ["Plan: nothing to change."]))
-        return {"plan": {**asdict(plan), "steps": steps}}
+        return {"plan": {**asdict(plan), "steps": steps, "hosts": hosts_with_work(self.survey, plan)}}

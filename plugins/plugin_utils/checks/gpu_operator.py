@@ -41,7 +41,7 @@ def _check_handover(survey: Survey) -> Iterator[Finding]:
 
 def _check_paths(survey: Survey, operator: Operator) -> Iterator[Finding]:
     roots = set(survey.driver_roots.values())
-    given = survey.settings.values.get("devicePlugin") or {}
+    given = (survey.settings.values.get("devicePlugin") or {}).get("nvidiaDriverRoot")
     if len(roots) > 1:
         on_host = listed(name for name, root in survey.driver_roots.items() if root == "/")
         yield Finding(
@@ -51,13 +51,9 @@ def _check_paths(survey: Survey, operator: Operator) -> Iterator[Finding]:
             "Install the driver in one way on all of them, or share the cards of one kind only.",
         )
     # With its driver off, the Operator says nothing of where the host's is.
-    elif operator.owns_driver and roots and (given.get("nvidiaDriverRoot", *roots).rstrip("/") or "/") not in roots:
-        yield Finding(
-            "driver-root-wrong",
-            "hami_values",
-            f"devicePlugin.nvidiaDriverRoot is {given['nvidiaDriverRoot']}, but the driver is under {roots.pop()}",
-            "Leave it out.",
-        )
+    elif given and operator.owns_driver and roots and (given.rstrip("/") or "/") not in roots:
+        found = f"devicePlugin.nvidiaDriverRoot is {given}, but the driver is under {roots.pop()}"
+        yield Finding("driver-root-wrong", "hami_values", found, "Leave it out.")
 
 
 def _conflicts(survey: Survey, operator: Operator) -> Iterator[tuple[str, str, str]]:

@@ -21,7 +21,7 @@ def check_injection(survey: Survey) -> Iterator[Finding]:
         elif injection.uses_cdi and not (toolkit.has_cdi or toolkit.can_enable_cdi):
             found = "containerd has CDI off, and it cannot be turned on from here"
             yield Finding("cdi-off", name, found, f"Set enable_cdi = true (containerd 1.7.2 or later). {_ANOTHER}")
-        elif injection.uses_cdi and not (injection.hook_path or "nvidiaHookPath" in given):
+        elif injection.uses_cdi and not (injection.hook_path or given.get("nvidiaHookPath")):
             found = f"nvidia-ctk is {toolkit.ctk} here, but elsewhere on other nodes"
             yield Finding("ctk-paths-differ", name, found, f"Install it at one path. {_ANOTHER}")
         elif injection.strategy == "envvar" and not toolkit.settings[ACCEPTS_VARIABLE]:

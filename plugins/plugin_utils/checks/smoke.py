@@ -10,7 +10,7 @@ from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.reasons import CARD_IS_FULL
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ..objects import waiting_reasons
-from ..plan.values import image_reference
+from ..plan.values import image_reference, pull_secrets
 from ..settings import Settings
 
 MEMORY_MIB = 1024
@@ -70,7 +70,7 @@ class Smoke:
         return {
             "schedulerName": scheduler_to_name(self.values),
             "priorityClassName": "hami-smoke",
-            "imagePullSecrets": [{"name": name} for name in self.values["global"]["imagePullSecrets"]],
+            "imagePullSecrets": pull_secrets(self.values),
             "containers": [self._container()],
         }
 

@@ -10,6 +10,7 @@ from ..site.sources import SIMULATOR, Sources
 from .handover import operator_selector
 from .images import ImagePlan, image_values_of
 from .merging import merged
+from .selinux import selinux_values
 from .simulation import simulation_values
 from .survey import Survey
 from .values import DEFAULT_KUBELET_ROOT, Values
@@ -27,10 +28,14 @@ def plan_release(survey: Survey, sources: Sources, images: Mapping[str, ImagePla
     cluster, release = survey.cluster, survey.cluster.release
     derived = merged(image_values_of(survey, images), {"devicePlugin": _agent_values(survey)})
     if survey.is_openshift:
-        derived |= {"platform": {"openshift": True}, "selinux": {"enabled": True}}
+        derived |= {"platform": {"openshift": True}}
+    derived |= selinux_values(survey)
     if survey.simulates:
         derived = merged(derived, simulation_values(survey, images[SIMULATOR]))
     values = merged(derived, survey.settings.values)
+    # HAMi's own values file leaves these null, which must not hide what was found.
+    for key in derived["devicePlugin"].keys() & {"nvidiaDriverRoot", "nvidiaHookPath"}:
+        values["devicePlugin"][key] = values["devicePlugin"][key] or derived["devicePlugin"][key]
     if release is None:
         reason = "it is not installed"
     elif release.status != "deployed":

@@ -10,6 +10,7 @@ from .images import ImagePlan, plan_images, record_images
 from .injection import Injection
 from .release import ReleasePlan, plan_release
 from .runtime import RuntimeChange, plan_runtime, record_runtime
+from .selinux import Rule, plan_selinux, record_selinux
 from .survey import GPU_LABEL, Survey
 from .values import upstream_version
 
@@ -23,6 +24,7 @@ class Plan:
     namespace: Object | None  # The metadata of one that must be created.
     images: dict[str, ImagePlan]
     runtime: dict[str, RuntimeChange]
+    selinux: dict[str, Rule]
     injection: Injection
     handover: Handover
     labels: dict[str, dict[str, str]]
@@ -33,6 +35,7 @@ class Plan:
 def plan_site(survey: Survey, sources: Sources) -> Plan:
     images = plan_images(survey, sources)
     runtime = plan_runtime(survey)
+    selinux = plan_selinux(survey)
     handover = plan_handover(survey)
     wanted = survey.selector.get(GPU_LABEL)
     labels = {
@@ -46,11 +49,12 @@ def plan_site(survey: Survey, sources: Sources) -> Plan:
         namespace=namespace_metadata(survey) if survey.cluster.namespace is None else None,
         images=images,
         runtime=runtime,
+        selinux=selinux,
         injection=survey.injection,
         handover=handover,
         labels=labels,
         release=plan_release(survey, sources, images),
-        record=_record_entries(survey, images, runtime, handover, labels),
+        record=_record_entries(survey, images, runtime, handover, labels) + record_selinux(survey, selinux),
     )
 
 
@@ -82,3 +86,9 @@ def _record_entries(
         previous = labels_of(survey.gpu_nodes[node])
         entries += [label_entry(node, key, previous.get(key), value) for key, value in added.items()]
     return entries
+
+
+def hosts_with_work(survey: Survey, plan: Plan) -> list[str]:
+    """Every change to a host is recorded, except a restart."""
+    changing = {entry.get("node") for entry in plan.record if entry["kind"] != "label"}
+    return [host for host, node in survey.node_of_host.items() if host in plan.runtime or node in changing]

@@ -41,3 +41,9 @@ def agent_selector(values: Mapping[str, Any]) -> dict[str, str]:
     if values.get("mockDevicePlugin", {}).get("enabled"):
         return dict(values["mockDevicePlugin"].get("nodeSelector") or {"kubernetes.io/os": "linux"})
     return dict(values["devicePlugin"].get("nvidiaNodeSelector", {}))
+
+
+def pull_secrets(values: Mapping[str, Any]) -> list[dict[str, str]]:
+    """For the agent's image, as the chart derives them from effective values."""
+    given = [*values["global"].get("imagePullSecrets", ()), *values["devicePlugin"]["image"].get("pullSecrets", ())]
+    return [{"name": secret} if isinstance(secret, str) else secret for secret in given]

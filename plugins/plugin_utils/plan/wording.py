@@ -9,6 +9,7 @@ from ..text import MOST_NAMED, counted, listed
 from .handover import describe_handover
 from .images import describe_images
 from .runtime import describe_runtime
+from .selinux import describe_selinux
 from .site import Plan
 
 
@@ -17,6 +18,7 @@ def describe_plan(plan: Plan, namespace: str) -> list[str]:
     if plan.namespace:
         steps.append(f"create namespace {namespace}")
     steps += describe_runtime(plan.runtime)
+    steps += describe_selinux(plan.selinux)
     if hosts := list(plan.injection.before_release):
         steps.append(f"let the NVIDIA toolkit take cards from mounts on {listed(hosts)}")
     steps += describe_handover(plan.handover)

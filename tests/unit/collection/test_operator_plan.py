@@ -74,6 +74,7 @@ def test_injection_follows_the_operator(surveyed, strategy, runtime_class, is_ex
 @pytest.mark.parametrize(
     ("surveyed", "root", "hook", "is_gated"),
     [
+        (site(values={"nvidiaDriverRoot": None}), "/run/nvidia/driver", "/usr/local/nvidia/toolkit/nvidia-ctk", True),
         (site(), "/run/nvidia/driver", "/usr/local/nvidia/toolkit/nvidia-ctk", True),
         (
             site(hostPaths={"driverInstallDir": "/d"}, toolkit={"installDir": "/t/"}),
