@@ -35,7 +35,9 @@
 
     - name: Check that no byte of ours is left
       ansible.builtin.assert:
-        that: [undone.content == original.content, __hami_undone.kept == []]
+        that:
+          - undone.content == original.content
+          - __hami_undone.kept == []
 
     - name: Keep a copy to compare with
       ansible.builtin.copy:

@@ -112,8 +112,6 @@ class K0s(Containerd):
         return [*super().files(), self.drop_in]
 
     def validate(self, goals: Iterable[str]) -> None:
-        state = self.configured()
-        if Path(self.drop_in).exists():
-            own = state_of(self._dump(self.drop_in))
-            state = replace(own, handlers={**state.handlers, **own.handlers})
-        require(state, goals, f"{self.name} would not load")
+        state, own = self.configured(), state_of(self._dump(self.drop_in))
+        own = replace(own, handlers={**state.handlers, **own.handlers})
+        require(state, [goal for goal in goals if goal not in own.goals], f"{self.name} would not load")

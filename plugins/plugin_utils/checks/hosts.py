@@ -1,5 +1,6 @@
 """Whether each host in gpu_nodes can serve GPUs."""
 
+import re
 from collections.abc import Iterator
 
 from ...module_utils.goals import CDI, DEFAULT, GOALS, HANDLER, NRI, is_nvidias
@@ -31,6 +32,9 @@ def check_hosts(survey: Survey) -> Iterator[Finding]:
             )
         yield from _check_runtime(survey, name, host)
     yield from _check_busy_nodes(survey)
+    if not re.fullmatch(r"((https?|file)://[^\s#]+)?", survey.settings.of(RuntimeWishes).toolkit_repository):
+        remedy = "Give an http, https or file address, or leave it empty for the nodes' own sources."
+        yield Finding("repository-invalid", "hami_toolkit_repository", "it is not an address", remedy)
     if len(roots := {host.kubelet_root for host in survey.hosts.values() if not host.runtime_problem}) > 1:
         yield Finding(
             "kubelet-roots-differ",
