@@ -13,7 +13,8 @@ from ..rows import Row
 
 SMALL, LARGE = 100, 1000
 RUNS = 5
-MEASURES = {"milliseconds": "CPU milliseconds", "mib": "peak MiB"}
+# Time leaves out start-up, so linear work grows exactly as the cluster does, and noise needs a margin.
+MEASURES = {"milliseconds": ("CPU milliseconds", 1.15), "mib": ("peak MiB", 1)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,10 +31,10 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
             record_cluster(int(folder.name), folder)
         for command in ("doctor", "report"):
             runs = [[_child(command, folder) for folder in folders] for _ in range(RUNS)]
-            for key, label in MEASURES.items():
+            for key, (label, margin) in MEASURES.items():
                 small, large = (min(figures[key] for figures in of_size) for of_size in zip(*runs, strict=True))
                 yield Row(f"{command}: {label} at {SMALL} nodes", small, None, "none", None)
-                limit = small * LARGE / SMALL
+                limit = small * LARGE / SMALL * margin
                 yield Row(f"{command}: {label} at {LARGE:,} nodes", large, None, f"<= {limit:,.0f}", large <= limit)
 
 

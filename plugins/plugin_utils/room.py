@@ -15,7 +15,7 @@ from ...runtime.hami.model.objects import Object
 from ...runtime.hami.model.pods import Pod, read_pod
 from ...runtime.hami.model.preferences import split_list
 from ...runtime.hami.model.quantity import parse_quantity
-from ...runtime.hami.model.requests import containers_of, resources_of, runs_alone
+from ...runtime.hami.model.requests import containers_of, runs_alone
 from ...runtime.hami.model.vocabulary import read_vocabulary
 from ...runtime.hami.placement.usage import MEMORY
 from .errors import SiteError
@@ -155,14 +155,19 @@ class Room:
     def _needs(self, spec: Object) -> Counter[str]:
         """What kube-scheduler counts, in thousandths. It leaves the size of a slice to the extender."""
         lasting, peak = Counter({"pods": 1000}), Counter[str]()
-        ignored = self.words.largest.keys() - {self.words.count}
         for group, _, container in containers_of(spec):
-            amounts = resources_of(container) | ((container.get("resources") or {}).get("requests") or {})
-            held = lasting + Counter({name: _milli(text) for name, text in amounts.items() if name not in ignored})
+            resources = container.get("resources") or {}
+            amounts = (resources.get("limits") or {}) | (resources.get("requests") or {})
+            held = lasting + self._counted(amounts)
             peak |= held
             if not runs_alone(group, container):
                 lasting = held
-        return peak
+        of_the_pod = (spec.get("resources") or {}).get("requests") or {}
+        return (peak | self._counted(of_the_pod)) + self._counted(spec.get("overhead") or {})
+
+    def _counted(self, amounts: Object) -> Counter[str]:
+        ignored = self.words.largest.keys() - {self.words.count}
+        return Counter({name: _milli(text) for name, text in amounts.items() if name not in ignored})
 
     def _free(self, name: str, resource: str) -> int:
         return _milli(self._nodes[name]["status"].get("allocatable", {}).get(resource, 0)) - self._asked[name][resource]

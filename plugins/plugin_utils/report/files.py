@@ -11,9 +11,9 @@ from typing import Any, get_args
 
 from ..errors import SiteError
 from .page import render_page
-from .tables import FORMAT_VERSION, NOT_MEASURED, Report, Totals
+from .tables import FORMAT, FORMAT_VERSION, NOT_MEASURED, Report, Totals
 
-PAGE = "report.html"
+PAGE, DOCUMENT = "report.html", "report.json"
 # Spreadsheets in many locales start a cell after a semicolon or a tab, even between quotes.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")  # noqa: RUF001
 # Names such as 007, 1e5, 2024-01 and true, which a spreadsheet would turn into something else.
@@ -23,6 +23,9 @@ _VALUE = re.compile(r"\d[\d.,:/e-]*|true|false|(jan|feb|mar|apr|may|jun|jul|aug|
 def write_report(report: Report, folder: Path) -> None:
     files = dict(render_files(report))  # First, so that a failure leaves the last report whole.
     try:
+        for path in (folder / PAGE, folder / DOCUMENT):
+            if path.exists() and (content := path.read_bytes()) and f'"{FORMAT}"'.encode() not in content[:200]:
+                raise SiteError(f"{path} exists and is no {FORMAT}. Set hami_report_dir to another folder.")
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (folder / name).write_bytes(content)
@@ -32,7 +35,8 @@ def write_report(report: Report, folder: Path) -> None:
 
 def render_files(report: Report) -> Iterator[tuple[str, bytes]]:
     yield PAGE, render_page(report).encode(errors="replace")
-    yield "report.json", json.dumps({"version": FORMAT_VERSION, **_cells(report)}, default=_cells).encode() + b"\n"
+    document = {"format": FORMAT, "version": FORMAT_VERSION, **_cells(report)}
+    yield DOCUMENT, json.dumps(document, default=_cells).encode() + b"\n"
     yield "report-totals.csv", _csv(Totals, [report.totals])
     for table in fields(report):
         for row_type in filter(is_dataclass, get_args(table.type)):

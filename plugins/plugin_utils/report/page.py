@@ -10,7 +10,7 @@ import jinja2
 from ..doctor.diagnosis import Problem
 from ..text import counted, listed
 from .grouping import grouped, total
-from .tables import NOT_MEASURED, Report
+from .tables import FORMAT, NOT_MEASURED, Report
 from .units import compute_text, percent_text, size_text, use_text
 
 _FILES = Path(__file__).parent / "web"
@@ -41,6 +41,7 @@ def render_page(report: Report) -> str:
     largest = sorted((row for row in report.namespaces if row.granted_mib), key=lambda row: -row.granted_mib)
     return environment.get_template("report.html").render(
         report=report,
+        generator=FORMAT,
         style=(_FILES / "report.css").read_text(),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

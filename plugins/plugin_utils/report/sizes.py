@@ -21,7 +21,7 @@ Size = Mapping[str, Any]
 _MODEL = "gputype"
 _HOST_RESOURCES = ("cpu", "memory")
 _USUAL_MIB = (2048, 8192)
-_MOST_COMMON = 5
+_MOST_COMMON = 3  # Of running pods, and again of waiting ones.
 
 
 def size_rows(room: Room, pods: Sequence[Pod], asked: Sequence[Size]) -> Iterator[SizeRow]:
@@ -30,7 +30,7 @@ def size_rows(room: Room, pods: Sequence[Pod], asked: Sequence[Size]) -> Iterato
         Counter(_shapes(pod for pod in pods if bool(pod.node) is is_bound)) for is_bound in (True, False)
     )
     told = set()
-    for size in asked or _default_sizes(running + waiting, room.words):
+    for size in asked or _default_sizes(running, waiting, room.words):
         try:
             item = sample_pod(size, room.words)
             fills = room.fill(item).values()
@@ -68,8 +68,8 @@ def memory_limit(mib: int, words: Vocabulary) -> Size:
     return {words.memory: -(-mib // words.memory_factor)}
 
 
-def _default_sizes(shapes: Counter[Request], words: Vocabulary) -> Iterator[Size]:
-    common = [shape for shape, _ in shapes.most_common(_MOST_COMMON)]
+def _default_sizes(running: Counter[Request], waiting: Counter[Request], words: Vocabulary) -> Iterator[Size]:
+    common = [shape for shapes in (running, waiting) for shape, _ in shapes.most_common(_MOST_COMMON)]
     usual = [Request("", 1, mib, cores=words.default_cores) for mib in _USUAL_MIB]
     for shape in sorted(
         [*common, *usual, Request("", 1, cores=WHOLE)],

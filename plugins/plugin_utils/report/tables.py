@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..doctor.diagnosis import Problem
 
+FORMAT = "hami.gpu report"
 FORMAT_VERSION = 1
 NOT_MEASURED = "not measured"
 

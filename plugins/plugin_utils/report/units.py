@@ -20,7 +20,7 @@ def use_text(mib: int | None) -> str:
 
 def compute_text(percent: int | None) -> str:
     """Many cards' percentages add up to cards."""
-    return NOT_MEASURED if percent is None else f"{percent / 100:,.{2 if percent < 1000 else 1}f} cards"
+    return NOT_MEASURED if percent is None else f"{percent / 100:,g} card{'s' * (percent != 100)}"
 
 
 def percent_text(percent: float | None) -> str:

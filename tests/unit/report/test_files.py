@@ -47,3 +47,13 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     with pytest.raises(SiteError, match=r"file.*Set hami_report_dir"):
         write_report(report_of([node("a", T4)]), tmp_path / "file")
     assert (tmp_path / "file").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.json"])
+def test_an_earlier_report_is_replaced_and_another_file_is_not(tmp_path, name):
+    write_report(report_of([node("first", T4)]), tmp_path)
+    write_report(report_of([node("second", T4)]), tmp_path)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(SiteError, match=f"{name} exists"):
+        write_report(report_of([node("third", T4)]), tmp_path)
+    assert ((tmp_path / name).read_text(), rows_of(tmp_path, "nodes")[1][0]) == ("mine", "second")

@@ -40,6 +40,14 @@ def test_slots_cores_and_the_nodes_own_amounts_end_the_count():
     assert room.fill(hungry)["a"].pods == 4
 
 
+def test_other_pods_count_by_what_kube_scheduler_reads():
+    odd = container(extra={"resources": {"limits": {"cpu": "2"}}, "env": [{"name": "HAMI_GPU_LIMITS", "value": "x"}]})
+    pods = [pod("odd", odd, nodeName="a", overhead={"cpu": "1"}, resources={"requests": {"cpu": "11"}})]
+    small = asking(gpumem=1)
+    small["spec"]["containers"][0]["resources"]["requests"] = {"cpu": "1"}
+    assert Room([node("a", T4)], pods, {}).fill(small)["a"].pods == 4
+
+
 def test_the_releases_values_count():
     values = {
         "devices": {"nvidia": {"memoryFactor": 1024}},
