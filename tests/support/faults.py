@@ -17,7 +17,7 @@ from hami.model.grants import Slice, grant_annotations
 from hami.model.overuse import OVERUSE_ANNOTATION, Offender, OveruseReport, encode_report
 from tests.support import objects
 from tests.support.examined import CDI_KIND, CLASSES, GRANT, LIMITED, OURS, SLICE, TOOLKIT, WEBHOOKS, WORKING
-from tests.support.hosts import EDIT
+from tests.support.hosts import EDIT, UNMANAGED
 from tests.support.objects import A100, T4
 
 FAULTS = {}
@@ -285,12 +285,12 @@ def handler_wrong(site):
 
 @fault
 def runtime_managed(site):
-    site.change_host(handlers={}, containerd_service="k3s.service")
+    site.change_host(handlers={}, **UNMANAGED)
 
 
 @fault
 def runtime_config(site):
-    site.change_host(handlers={}, edit_problem="it holds its runtimes in an inline table")
+    site.change_host(handlers={}, obstacles={"nvidia": "it holds its runtimes in an inline table"})
 
 
 @fault
@@ -303,12 +303,12 @@ def nri_missing(site):
 @fault
 def nri_off(site):
     simulate(site)
-    site.change_host(nri_is_on=False, nri_edit=replace(EDIT, goal="nri"))
+    site.change_host(nri_is_on=False, edits={"nri": (EDIT,)})
 
 
 @fault
 def runtime_unconfigured(site):
-    site.change_host(handlers={}, edit=EDIT)
+    site.change_host(handlers={}, edits={"nvidia": (EDIT,)})
 
 
 @fault

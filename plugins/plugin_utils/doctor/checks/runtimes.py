@@ -36,7 +36,7 @@ def check_runtimes(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _named(goals: list[str]) -> str:
-    return " and ".join(GOALS[goal].name for goal in goals)
+    return " and ".join(GOALS[goal] for goal in goals)
 
 
 def _check_specs(snapshot: Snapshot) -> Iterator[Finding]:
