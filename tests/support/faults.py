@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.doctor.facts import CdiSpec, Container, Facts
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.state import CHANGING, State
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal
 from hami.model.cards import REGISTER_ANNOTATION, encode_cards
 from hami.model.grants import Slice, grant_annotations
@@ -575,8 +576,43 @@ def release_edited(site):
 
 
 @fault
-def openshift_values_off(site):
+def openshift_off(site):
     site.groups = ["security.openshift.io"]
+
+
+@fault
+def selinux_off(site):
+    site.change_host(selinux={"has_semanage": False})
+
+
+@fault
+def selinux_rule_missing(site):
+    site.set_values(selinux={"enabled": True})
+    site.change_host(selinux={"has_semanage": True, "types": {}})
+
+
+@fault
+def runtime_overwritten(site):
+    site.change_host(lost_at_restart=("cdi",))
+
+
+@fault
+def node_busy(site):
+    uninstall(site, runtime_default=True)
+    site.change_host(edits={"default": ()})
+    site.add_pod("whole", objects.container(gpu=1))
+
+
+@fault
+def repository_invalid(site):
+    uninstall(site, toolkit_repository="nvidia")
+
+
+@fault
+def rollout_unfinished(site):
+    annotations(site.node).update(State("driver-580", "run", CHANGING).as_metadata()["annotations"])
+    site.node["spec"]["unschedulable"] = True
+    site.remove(site.agent)
 
 
 @fault

@@ -14,6 +14,10 @@ cluster:
     means: hami_image_registry is not a registry and path.
     fix: Write it with no scheme and no tag.
     before_install: true
+  repository-invalid:
+    means: hami_toolkit_repository is not an address.
+    fix: Give an http, https or file address.
+    before_install: true
   image-undeliverable:
     means: The image has no way to reach a node.
     fix: Set hami_image_registry, or list the node in gpu_nodes.
@@ -130,7 +134,7 @@ runtime:
     follows: &host [driver, runtime]
   toolkit-missing:
     means: The NVIDIA Container Toolkit is not installed.
-    fix: Install it.
+    fix: Install it, or run hami.gpu.site with hami_toolkit_install=true.
     follows: [no-gpu, operator-toolkit-failing]
   handler-wrong:
     means: The runtime's nvidia handler does not run NVIDIA's runtime.
@@ -186,6 +190,14 @@ runtime:
     fix: Do as the evidence says, and run hami.gpu.site.
     is_warning: true
     shows_as: [All GPUs on the host are exposed to a container that requests none]
+  selinux-rule-missing:
+    means: The shim's files would lose their SELinux label when the node is relabelled.
+    fix: Run hami.gpu.site.
+    is_warning: true
+  node-busy:
+    means: A change to the runtime is due that would harm the node's GPU pods.
+    fix: Run hami.gpu.rollout.
+    before_install: true
   npu-runtime-failing:
     means: The pod that wires containerd for Ascend is not ready.
     fix: *read-log
@@ -369,10 +381,14 @@ release:
     means: An object of the release was changed by hand.
     fix: Put what you need of the change in hami_values, then run `kubectl delete -n {namespace} {object}` and hami.gpu.site.
     is_warning: true
-  openshift-values-off:
-    means: The release lacks its SCC or its SELinux labels.
-    fix: Run hami.gpu.site with neither platform.openshift nor selinux.enabled in hami_values.
-    shows_as: [SCC or SELinux init container missing after installation]
+  openshift-off:
+    means: The release has no SCC for the agent.
+    fix: Run hami.gpu.site with no platform.openshift in hami_values.
+    shows_as: &no-scc [SCC or SELinux init container missing after installation]
+  selinux-off:
+    means: The shim's files get no SELinux label, so confined pods cannot use them.
+    fix: Run hami.gpu.site with no selinux.enabled in hami_values.
+    shows_as: *no-scc
   image-pull-tls:
     means: The node does not trust the registry's certificate.
     fix: >-
@@ -417,6 +433,9 @@ plugin:
       Run `kubectl label node {node} --overwrite {labels}`. If it is meant to stay out, run
       `kubectl annotate node {node} hami.io/node-nvidia-register-`.
     is_warning: true
+  rollout-unfinished:
+    means: A rollout has the node out of service.
+    fix: Unless it is still running, mend any earlier finding and run the same hami.gpu.rollout command again.
   scc-denied:
     means: OpenShift admits no agent pod, as its account may use no SCC that allows it.
     fix: >-
@@ -431,7 +450,7 @@ plugin:
   agent-absent:
     means: A GPU node has no agent.
     fix: "`kubectl describe daemonset -n {namespace} hami-device-plugin` says why."
-    follows: [runtime, release, node-tainted]
+    follows: [runtime, release, node-tainted, rollout-unfinished]
   agent-pending:
     means: The agent's pod cannot be scheduled on its node.
     fix: Make room on {node}, or lower devicePlugin.resources and run hami.gpu.site.
@@ -489,7 +508,7 @@ plugin:
   other-plugin:
     means: Another device plugin serves a node that is meant for the agent.
     fix: Move its GPU pods away and stop it there, or leave the node to it.
-    follows: [runtime, release-incomplete, node-not-selected, node-tainted, agent-unselected, agent-absent, agent-refused]
+    follows: [runtime, release-incomplete, node-not-selected, node-tainted, agent-unselected, rollout-unfinished, agent-absent]
   agent-outdated:
     means: Some nodes still run an earlier agent.
     fix: Wait for the update. If an upgrade was interrupted, run hami.gpu.upgrade again.
@@ -676,7 +695,7 @@ pod:
       - "/usr/local/vgpu/limits: Permission denied"
       - "libvgpu.so' from /etc/ld.so.preload cannot be preloaded"
     parts: [workload]
-    follows: [openshift-values-off, selinux-relabel-failed]
+    follows: [selinux-off, selinux-relabel-failed]
     is_warning: true
     shows_as: [Workload cannot access HAMi shared files]
   pod-devices-revoked:

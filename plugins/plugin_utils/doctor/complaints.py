@@ -7,12 +7,12 @@ from ....runtime.hami.model.quantity import parse_quantity
 from ....runtime.hami.model.requests import containers_of, resources_of
 from ....runtime.hami.model.vocabulary import MIG_PREFIX, Vocabulary
 from ..checks.finding import Finding
+from ..npu.nodes import RESOURCE_PREFIX
 from ..objects import is_ready, name_of
 from .catalogue import finding, known_error_in
 from .parts import Part, node_of, statuses_of
 from .snapshot import Snapshot
 
-NPU_PREFIX = "huawei.com/Ascend"
 _STARTING = ("ContainerCreating", "PodInitializing")
 
 
@@ -33,12 +33,14 @@ def resources_asked(pod: Object) -> set[str]:
 
 
 def uses_accelerators(pod: Object, words: Vocabulary) -> bool:
-    return any(name in words.largest or name.startswith((MIG_PREFIX, NPU_PREFIX)) for name in resources_asked(pod))
+    return any(name in words.largest or name.startswith((MIG_PREFIX, RESOURCE_PREFIX)) for name in resources_asked(pod))
 
 
 def npus_of(node: Object) -> dict[str, int]:
     offered = node["status"].get("allocatable", {}).items()
-    return {name: int(parse_quantity(count)) for name, count in offered if name.startswith(NPU_PREFIX) and count != "0"}
+    return {
+        name: int(parse_quantity(count)) for name, count in offered if name.startswith(RESOURCE_PREFIX) and count != "0"
+    }
 
 
 def pods_behind(daemon_set: Object) -> int:

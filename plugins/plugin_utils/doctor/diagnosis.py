@@ -16,6 +16,7 @@ from .checks.drivers import check_drivers
 from .checks.operator import check_operator
 from .checks.pods import check_pods
 from .checks.release import check_release
+from .checks.rollouts import check_rollouts
 from .checks.runtimes import check_runtimes
 from .checks.scheduler import check_scheduler
 from .memory import collector_paused
@@ -84,6 +85,7 @@ def _findings(snapshot: Snapshot, pod: str) -> Iterator[Finding]:
         yield from (one for one in check_site(survey) if not (snapshot.is_installed and kind_of(one.id).before_install))
         for check in _GPU_CHECKS:
             yield from check(snapshot)
+    yield from check_rollouts(snapshot)
     yield from check_ascend(snapshot)
     yield from check_pods(snapshot, pod)
     yield from check_containers(snapshot, pod)

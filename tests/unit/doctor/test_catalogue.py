@@ -1,9 +1,12 @@
+import re
+
 import pytest
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.doctor.catalogue import catalogue, known_error_in
 from ansible_collections.hami.gpu.plugins.plugin_utils.doctor.page import COMMAND, page
 from ansible_collections.hami.gpu.plugins.plugin_utils.doctor.parts import Part
 from ansible_collections.hami.gpu.plugins.plugin_utils.paths import ROOT
+from tests.support.faults import FAULTS
 
 KINDS = catalogue().values()
 
@@ -23,3 +26,14 @@ def test_a_finding_follows_only_what_comes_before_it():
     for kind in KINDS:
         earlier |= {kind.layer, kind.id}
         assert set(kind.follows) <= earlier, kind.id
+
+
+def test_every_kind_has_a_case_that_fires_it():
+    assert FAULTS.keys() == catalogue().keys()
+
+
+def test_every_finding_of_preflight_is_in_the_catalogue():
+    sources = "".join(path.read_text() for path in ROOT.glob("plugins/plugin_utils/checks/*.py"))
+    named = set(re.findall(r'(?:Finding\(\s*|yield |kind = )"([a-z]+(?:-[a-z]+)+)"', sources))
+    # These two stop any playbook before it looks at the cluster.
+    assert named - catalogue().keys() == {"variable-misplaced", "variable-unknown"}

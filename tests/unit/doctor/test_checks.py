@@ -64,6 +64,8 @@ HARMLESS = {
         site.hosts.pop("n1"),
     ),
     "simulated GPUs": faults.simulate,
+    "a node that its admin cordoned": lambda site: site.node["spec"].update(unschedulable=True),
+    "a lost setting that nothing needs": lambda site: site.change_host(lost_at_restart=("nri",)),
     "no SSH": lambda site: site.hosts.clear(),
     "other values in the run": lambda site: site.variables.update(
         hami_values={"resourceName": "a/b"}, hami_simulate=True
@@ -133,6 +135,11 @@ def test_a_pod_is_explained_by_its_own_node_alone():
     faults.webhook_failing(site)
     site.asked_for = "team/app"
     assert site.found() == ["cdi-spec-missing", "cdi-unresolved"]
+
+
+def test_a_toolkit_that_was_removed_under_its_handler_is_missed(site):
+    site.change_host(nvidia_runtime="")
+    assert site.found() == ["toolkit-missing"]
 
 
 def test_a_pod_that_failed_long_ago_breaks_nothing(site):

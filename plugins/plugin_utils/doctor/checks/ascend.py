@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from .....runtime.hami.model.objects import Object, annotations_of
 from ...checks.finding import Finding
+from ...npu.nodes import HANDLER, RESOURCE_PREFIX, is_npu_node
 from ...objects import is_ready, labels_of, name_of
+from ...rollout.npu_operator import APPROVAL, is_midway
 from ..catalogue import finding
-from ..complaints import NPU_PREFIX, about_pod, explain_failure, is_troubled, npus_of, pods_behind
+from ..complaints import about_pod, explain_failure, is_troubled, npus_of, pods_behind
 from ..parts import Part, node_of, part_named
 from ..snapshot import Snapshot
-from .ascend_pods import RUNTIME_CLASS, check_npu_pods
+from .ascend_pods import check_npu_pods
 
 _PRESENT = "openfuyao.com/npu.present"
-_APPROVAL, _REBOOT_REQUIRED = "npu.openfuyao.com/approve-reboot", "npu.openfuyao.com/reboot-required"
 _PLACEMENT = {"masterselector": "dls-master-node", "workerselector": "dls-worker-node"}
 _KINDS = {
     Part.NPU_DISCOVERY: "npu-discovery-failing",
@@ -28,13 +29,7 @@ _KINDS = {
 def npu_nodes(snapshot: Snapshot) -> dict[str, Object]:
     named = {snapshot.node_of_host.get(host) for host in snapshot.npu_hosts}
     named |= {node_of(pod) for part in (Part.NPU_DRIVER, Part.NPU_PLUGIN) for pod in snapshot.parts[part]}
-    return {
-        name: node
-        for name, node in snapshot.cluster.nodes.items()
-        if name in named
-        or labels_of(node).get(_PRESENT) == "true"
-        or any(resource.startswith(NPU_PREFIX) for resource in node["status"].get("allocatable", ()))
-    }
+    return {name: node for name, node in snapshot.cluster.nodes.items() if name in named or is_npu_node(node)}
 
 
 def check_ascend(snapshot: Snapshot) -> Iterator[Finding]:
@@ -82,26 +77,26 @@ def _why_nothing_is_offered(snapshot: Snapshot, name: str, node: Object, plugin:
         yield finding("npu-plugin-absent", name, "the node has no pod of the Ascend device plugin")
     else:
         yield from explain_failure(snapshot, plugin, Part.NPU_PLUGIN, "")
-        during = ", and a driver upgrade waits for its reboot" if labels.get(_REBOOT_REQUIRED) == "true" else ""
-        yield finding("npu-not-allocatable", name, f"the node offers no {NPU_PREFIX}* resource{during}")
+        during = ", and a driver upgrade waits for its reboot" if is_midway(node) else ""
+        yield finding("npu-not-allocatable", name, f"the node offers no {RESOURCE_PREFIX}* resource{during}")
 
 
 def _check_runtime(snapshot: Snapshot, nodes: dict[str, Object]) -> Iterator[Finding]:
     """Releases of the Operator that use CDI have neither the runtime's pods nor the class."""
-    if runtime_class := snapshot.cluster.runtime_classes.get(RUNTIME_CLASS):
+    if runtime_class := snapshot.cluster.runtime_classes.get(HANDLER):
         for host, node in snapshot.node_of_host.items():
             handlers = snapshot.hosts[host].handlers
             if node in nodes and handlers and runtime_class["handler"] not in handlers:
                 yield finding("npu-handler-missing", node, f"the runtime has no handler {runtime_class['handler']}")
     elif snapshot.parts[Part.NPU_RUNTIME]:
-        yield finding("npu-runtime-class-gone", f"RuntimeClass {RUNTIME_CLASS}", "it does not exist")
+        yield finding("npu-runtime-class-gone", f"RuntimeClass {HANDLER}", "it does not exist")
 
 
 def _check_upgrade(snapshot: Snapshot, nodes: dict[str, Object]) -> Iterator[Finding]:
-    rebooting = {name for name, node in nodes.items() if labels_of(node).get(_REBOOT_REQUIRED) == "true"}
-    approved = {name for name, node in nodes.items() if annotations_of(node).get(_APPROVAL) == "true"}
+    rebooting = {name for name, node in nodes.items() if is_midway(node)}
+    approved = {name for name, node in nodes.items() if annotations_of(node).get(APPROVAL) == "true"}
     for name in approved - rebooting:
-        yield finding("npu-approval-unused", name, f"the node has {_APPROVAL}=true, and no reboot is required")
+        yield finding("npu-approval-unused", name, f"the node has {APPROVAL}=true, and no reboot is required")
     for name in rebooting - {node_of(pod) for pod in snapshot.parts[Part.NPU_REBOOTER]}:
         yield finding("npu-reboot-stuck", name, "a reboot is required, and the node has no npu-rebooter pod")
     for one in () if rebooting or approved else snapshot.daemon_sets:

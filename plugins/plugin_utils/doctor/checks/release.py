@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...checks.finding import Finding
+from ...plan.selinux import selinux_values
 from ...site.helm import RELEASE
 from ...text import listed
 from ..catalogue import finding
@@ -22,7 +23,7 @@ def check_release(snapshot: Snapshot) -> Iterator[Finding]:
         for edited, changes in snapshot.edits.items():
             found = f"it differs from the release in {listed(changes)}"
             yield finding("release-edited", edited, found, namespace=namespace, object=edited.lower())
-        switches = {"platform.openshift": snapshot.values["platform"]["openshift"]}
-        switches["selinux.enabled"] = snapshot.values["selinux"]["enabled"]
-        if snapshot.survey.is_openshift and (off := [name for name, is_on in switches.items() if not is_on]):
-            yield finding("openshift-values-off", subject, f"the cluster is OpenShift, and it lacks {listed(off)}")
+        if snapshot.survey.is_openshift and not snapshot.values["platform"]["openshift"]:
+            yield finding("openshift-off", subject, "the cluster is OpenShift, and platform.openshift is off")
+        if selinux_values(snapshot.survey) and not snapshot.values["selinux"]["enabled"]:
+            yield finding("selinux-off", subject, "the nodes have SELinux, and selinux.enabled is off")
