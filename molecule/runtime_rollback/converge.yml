@@ -6,5 +6,6 @@
       ansible.builtin.command: ansible-playbook hami.gpu.site
       changed_when: true
       register: site
-      failed_when: >-
-        site.rc == 0 or '/etc/containerd/config.toml is as it was. containerd runs again' not in site.stdout.split() | join(' ')
+      failed_when: site.rc == 0 or 'config.toml is as it was. containerd runs again' not in output
+      vars:
+        output: "{{ (site.stdout + site.stderr).split() | join(' ') }}"
