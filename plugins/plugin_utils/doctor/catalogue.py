@@ -23,6 +23,7 @@ class Kind:
     fix: str = ""
     is_warning: bool = False  # It does not fail the run.
     follows: Sequence[str] = ()  # The earlier layers and kinds whose errors can cause it.
+    is_latent: bool = False  # An error that has caused nothing yet.
     before_install: bool = False  # It says nothing about an installed release.
     texts: Sequence[str] = ()  # In a failing pod's status, events or log, any of these means this finding.
     parts: Sequence[str] = ()  # The pods in which the texts count.

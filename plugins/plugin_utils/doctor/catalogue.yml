@@ -128,6 +128,7 @@ runtime:
   kubelet-roots-differ:
     means: The kubelets use different root directories.
     fix: Give them one --root-dir.
+    is_latent: true
   operator-toolkit-failing:
     means: The GPU Operator's toolkit pod is not ready, so the runtime is not wired.
     fix: *read-log
@@ -165,6 +166,7 @@ runtime:
   runtime-overwritten:
     means: The runtime's configuration was overwritten, and GPU pods will fail after its next restart.
     fix: Run hami.gpu.site, and stop whatever rewrites the file.
+    is_latent: true
   runtime-class-gone:
     means: The RuntimeClass of GPU pods is missing.
     fix: Run hami.gpu.site.

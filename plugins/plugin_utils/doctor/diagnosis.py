@@ -68,7 +68,7 @@ def diagnose(snapshot: Snapshot, pod: str = "") -> Diagnosis:
             consequences.append(replace(problem, follows=cause))
         else:
             findings.append(problem)
-        if problem.severity == "error":
+        if problem.severity == "error" and not kind_of(problem.id).is_latent:
             for key in product((problem.layer, problem.id), (problem.node, _ANYWHERE)):
                 causes.setdefault(key, cause or problem.id)
     return Diagnosis(sorted(findings, key=lambda problem: problem.severity), consequences, snapshot.unseen)

@@ -47,7 +47,7 @@ def describe_pod(snapshot: Snapshot, name: str) -> list[str]:
         return []
     pod, taken = read_pod(item, snapshot.words), time.strftime("%F %T UTC", time.gmtime(snapshot.taken_at))
     lines = [f"{name} is {item['status'].get('phase')}{f' on {pod.node}' if pod.node else ''} ({taken})."]
-    slices = [(container, part) for container, parts in pod.grant.items() for part in parts]
+    slices = [(container, part) for container, parts in pod.slices.items() for part in parts]
     lines += [f"Container {one} holds {part.memory_mib} MiB and {part.cores}% of {part.uuid}." for one, part in slices]
     policy = snapshot.values["devices"]["nvidia"]["gpuCorePolicy"]
     if policy != "force" and any(0 < part.cores < WHOLE for _, part in slices):

@@ -103,6 +103,11 @@ HARMLESS = {
         site.add_pod(f"done-{n}", SLICE, grant=GRANT).update(status={"phase": "Succeeded"}) for n in range(20)
     ],
     "a variable that the webhook ignores": lambda site: faults.set_variable(site.app, "CUDA_DISABLE_CONTROL", "true"),
+    "no shim on a card of its own": lambda site: (
+        site.app["spec"].update(containers=[objects.container(gpu=1, gpumem=15360, gpucores=100)]),
+        faults.set_variable(site.app, "CUDA_DISABLE_CONTROL", "true"),
+        site.see(site.app, replace(LIMITED, is_preloaded=False)),
+    ),
     "a node agent": lambda site: site.see(
         site.add_pod("exporter", volumes=[{"hostPath": {"path": "/"}}]), Container(cards=2)
     ),

@@ -103,3 +103,9 @@ def test_saving_replaces_only_a_snapshot(path, tmp_path):
         with pytest.raises(SiteError, match="Name a"):
             save(snapshot, target)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["my notes"]
+
+
+def test_a_snapshot_of_version_1_goes_on_opening():
+    """The file is never to be written again."""
+    found = [problem.id for problem in diagnose(load(str(Path(__file__).with_name("snapshot-1.json")))).findings]
+    assert found == ["runtime-overwritten", "cdi-spec-stale", "certificate-expiring", "pod-out-of-memory"]

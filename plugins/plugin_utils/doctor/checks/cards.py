@@ -62,7 +62,7 @@ def _check_grants(snapshot: Snapshot) -> Iterator[Finding]:
     used: dict[tuple[str, str], Usage] = {}
     tenants: dict[tuple[str, str], list[str]] = {}
     for _, pod in snapshot.workloads:
-        for uuid, charge in () if pod.finished else card_charges(pod, pod.grant or pod.inherited).items():
+        for uuid, charge in () if pod.finished else card_charges(pod, pod.slices).items():
             used[pod.node, uuid] = used.get((pod.node, uuid), IDLE).plus(charge)
             tenants.setdefault((pod.node, uuid), []).append(str(pod))
     for node in snapshot.nodes.values():

@@ -6,6 +6,7 @@ from .....runtime.hami.model.escapes import Escape
 from .....runtime.hami.model.objects import Object, annotations_of
 from .....runtime.hami.model.pods import Pod
 from .....runtime.hami.model.requests import Request, containers_of, resources_of
+from .....runtime.hami.model.vocabulary import WHOLE
 from ...checks.finding import Finding
 from ...text import listed
 from ..complaints import about_pod, uses_accelerators
@@ -49,7 +50,7 @@ def _faults(snapshot: Snapshot, item: Object, pod: Pod) -> Iterator[Fault]:
         ):
             kind = "pod-not-injected" if snapshot.survey.simulates else "pod-no-card"
             fault = kind, f"has {'no driver libraries' if seen.cards else 'no /dev/nvidia* card'}"
-        elif name in requests and (pod.grant or pod.inherited).get(name):
+        elif name in requests and pod.slices.get(name):
             fault = _why_unlimited(pod, requests[name], container, seen)
         elif seen and seen.cards and not (wants_all or _may_see_cards(item, container)):
             fault = "pod-sees-cards", f"asked for no card, and has {seen.cards} with no limit"
@@ -65,8 +66,8 @@ def _why_not_injected(snapshot: Snapshot, item: Object, pod: Pod) -> str:
 
 
 def _why_unlimited(pod: Pod, request: Request, container: Object, seen: Container | None) -> Fault | None:
-    if request.escape is Escape.NO_SHIM and request.wants_whole_cards:
-        return None
+    if request.escape is Escape.NO_SHIM and request.cores == WHOLE:
+        return None  # It has its cards to itself.
     if request.escape and (pod.trusted or not pod.grant):
         return "pod-control-disabled", f"sets {request.escape}"
     if seen and pod.grant:

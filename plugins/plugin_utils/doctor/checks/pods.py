@@ -73,9 +73,9 @@ def _why_pending(snapshot: Snapshot, item: Object, pod: Pod, is_asked_for: bool)
 
 def _largest_tenants(snapshot: Snapshot) -> str:
     held = [
-        (total_charge(pod, pod.grant).memory_mib, pod)
+        (total_charge(pod, pod.slices).memory_mib, pod)
         for _, pod in snapshot.workloads
-        if pod.grant and not pod.finished
+        if any(pod.slices.values()) and not pod.finished
     ]
     held.sort(key=lambda pair: -pair[0])
     return f" Held by {listed(f'{pod} ({memory} MiB on {pod.node})' for memory, pod in held)}." if held else ""
