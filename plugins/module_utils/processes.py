@@ -21,7 +21,7 @@ def run(*command: str, timeout: int = 60) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise NodeError(str(error)) from error
     if done.returncode:
-        raise NodeError(f"`{' '.join(command)}` failed: {(done.stderr or done.stdout).strip()[-600:]}")
+        raise NodeError(f"`{' '.join(command)}` failed: {(done.stderr or done.stdout).strip()[-600:].rstrip('.')}")
     return done.stdout
 
 

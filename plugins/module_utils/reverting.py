@@ -54,7 +54,8 @@ def _with_old_lines(content: bytes, original: bytes, ours: bytes) -> tuple[bytes
         if tag != "equal":
             shift = next((at - first for first, at, size in matches if first <= start and end <= first + size), None)
             if shift is None:
-                stays = True
+                # A line that someone has since changed or removed is no longer ours.
+                stays |= any(now.count(line) > old.count(line) for line in new[start:end])
             else:
                 now[start + shift : end + shift] = old[old_start:old_end]
     return b"\n".join(now), stays

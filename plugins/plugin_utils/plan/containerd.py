@@ -28,6 +28,9 @@ class ContainerdConfig:
         home = drop_in or root
         self._home = ConfigFile(home, files.get(home), f"version = {self._version}\n")
         self._files = loaded if home in files else [*loaded, self._home]
+        for file in loaded:  # Raises for a file of another shape.
+            for plugin in file.tables("plugins"):
+                file.tables("plugins", plugin, *_RUNTIMES)
 
     def handler(self, name: str, binary: str) -> list[Edit]:
         runtimes = self._effective(_RUNTIMES) or {}
@@ -78,7 +81,7 @@ class ContainerdConfig:
         return int(version)
 
     def _enabling(self, *plugins: str) -> list[Edit]:
-        disabling = (file for file in self._files if set(file.document.get("disabled_plugins", ())) & set(plugins))
+        disabling = (file for file in self._files if file.names("disabled_plugins") & set(plugins))
         return [file.without_items("disabled_plugins", plugins) for file in disabling]
 
     def _set(self, keys: Keys, value: str | bool, unset: bool | None = None, is_nri: bool = False) -> list[Edit]:

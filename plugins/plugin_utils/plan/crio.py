@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from ...module_utils.goals import is_nvidias
 from ..errors import SiteError
 from .runtime_config import NVIDIA_RUNTIME, Files
-from .toml_edits import ConfigFile, Edit, Keys, Table, value_at
+from .toml_edits import ConfigFile, Edit, Keys, value_at
 
 _RUNTIMES = ("crio", "runtime", "runtimes")
 _DEFAULT = ("crio", "runtime", "default_runtime")
@@ -20,9 +20,7 @@ class CrioConfig:
         self._files = [ConfigFile(path, content) for path, content in files.items()]
         self._running_default = running_default
         # A later file's table of the same name replaces a handler whole.
-        self._runtimes: dict[str, Table] = {
-            name: table for file in self._files for name, table in (value_at(file.document, _RUNTIMES) or {}).items()
-        }
+        self._runtimes = {name: table for file in self._files for name, table in file.tables(*_RUNTIMES).items()}
 
     @property
     def low_level_runtime(self) -> str:

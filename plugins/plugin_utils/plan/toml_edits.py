@@ -61,6 +61,17 @@ class ConfigFile:
                 raise SiteError(f"{self.path} is a template, which only its own program can read") from error
             raise SiteError(f"{self.path} is not valid TOML: {error}") from error
 
+    def tables(self, *keys: str) -> dict[str, Table]:
+        found = value_at(self.document, keys) or {}
+        if not isinstance(found, dict) or not all(isinstance(table, dict) for table in found.values()):
+            raise SiteError(f"{self.path} has a plain value in {_dotted(keys)}, where only tables belong")
+        return found
+
+    def names(self, key: str) -> set[str]:
+        if not isinstance(found := self.document.get(key, []), list):
+            raise SiteError(f"{self.path} has a plain value for {key}, where a list belongs")
+        return set(map(str, found))
+
     def appending(self, subject: str, lines: Iterable[str]) -> Edit:
         """For any kind of file with # comments. Undoing finds the block by its comment."""
         block = self._newline.join(["", f"# {subject}, added by hami.gpu.", *lines, ""])

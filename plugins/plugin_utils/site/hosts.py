@@ -70,7 +70,8 @@ class Host:
     nri: Mapping[str, str] = field(default_factory=dict)
     nri_is_on: bool = False
     toolkit: Toolkit | None = None
-    # A goal that the daemon does not meet is in one of these two. With no edits, a restart meets it.
+    # A goal that the daemon does not meet is in one of these two, and one that it would lose may have edits.
+    # With no edits, a restart meets it.
     edits: Mapping[str, tuple[Edit, ...]] = field(default_factory=dict)
     obstacles: Mapping[str, str] = field(default_factory=dict)
 
@@ -82,8 +83,9 @@ def digest_snapshot(snapshot: Mapping[str, Any]) -> dict[str, Any]:
         return kept
     runtime = Runtime(**kept["runtime"])
     config = cache(lambda: _config_of(runtime, unpacked(snapshot["files"])))
+    binary = kept["handlers"].get(HANDLER) or kept["nvidia_runtime"]
     planners: dict[str, tuple[bool, Callable[[], list[Edit]]]] = {
-        HANDLER: (HANDLER in kept["handlers"], lambda: config().handler(HANDLER, kept["nvidia_runtime"])),
+        HANDLER: (HANDLER in kept["handlers"], lambda: config().handler(HANDLER, binary)),
         DEFAULT: (kept["toolkit"]["is_default_runtime"], lambda: config().default(HANDLER)),
         CDI: (kept["toolkit"]["has_cdi"], lambda: config().cdi()),
         NRI: (kept["nri_is_on"], lambda: config().nri()),
@@ -91,11 +93,12 @@ def digest_snapshot(snapshot: Mapping[str, Any]) -> dict[str, Any]:
     kept["edits"], kept["obstacles"] = {}, {}
     for goal, (is_met, plan) in planners.items():
         try:
-            if not is_met:
+            if not is_met or goal in kept["lost_at_restart"]:
                 _check_possible(goal, runtime, kept["nri"])
                 kept["edits"][goal] = [asdict(edit) for edit in plan()]
         except SiteError as error:
-            kept["obstacles"][goal] = str(error)
+            if not is_met:
+                kept["obstacles"][goal] = str(error)
     if kept["edits"] and isinstance(crio := config(), CrioConfig):
         kept["runtime"] = {**kept["runtime"], "low_level": crio.low_level_runtime}
     return kept

@@ -153,6 +153,12 @@ def test_a_handler_that_someone_made_the_default_stays(node):
     assert (node.text, len(node.restarts)) == (theirs, 1)
 
 
+def test_nothing_is_reported_of_a_file_that_was_overwritten(node):
+    node.change(**EVERYTHING)
+    node.path.write_text(THEIRS)
+    assert (node.undo(), node.text) == ({"changed": False, "diff": [], "kept": []}, THEIRS)
+
+
 def test_an_entry_that_was_never_applied_does_not_undo_the_same_change_by_hand(node):
     node.plan(nri=True)
     node.replace("disable = true", "disable = false")

@@ -27,7 +27,7 @@ class Node:
         self.root, self.version, self.commands = root, "1.7.24", []
         self.process("self", "python")
         lay_out(root, {"proc/net/unix": ""})
-        cri = {
+        self.cri = cri = {
             "containerd": {"defaultRuntimeName": "runc", "runtimes": {"runc": {}}},
             "enableCDI": False,
             "containerdRootDir": str(root / "data/agent/containerd"),
@@ -135,6 +135,15 @@ def test_the_daemons_own_program_and_file_are_used(node, version, can_enable_cdi
     lay_out(node.root, {"c.toml": GENERATED})
     assert (list(node.give("nvidia")), node.host().toolkit.can_enable_cdi) == (["c.toml"], can_enable_cdi)
     assert "/opt/containerd --config /c.toml config dump" in node.commands
+
+
+def test_a_handler_that_the_next_restart_would_lose_is_written_again(node):
+    node.cri["containerd"]["runtimes"]["nvidia"] = {"options": {"BinaryName": "/opt/nvidia"}}
+    node.process(KUBELET, "kubelet")
+    node.process(DAEMON, "containerd", arguments=f"-c {node.root}/c.toml", service="containerd.service")
+    lay_out(node.root, {"c.toml": GENERATED})
+    assert node.host().lost_at_restart == ("nvidia",)
+    assert 'BinaryName = "/opt/nvidia"' in node.give("nvidia")["c.toml"]
 
 
 def test_k3s_finds_the_handler_itself_and_takes_the_default_as_an_option(k3s):
