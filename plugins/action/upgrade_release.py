@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from ...runtime.hami.model.vocabulary import read_vocabulary
-from ..plugin_utils.action import Result
+from ..plugin_utils.action import Result, diff_of
 from ..plugin_utils.errors import SiteError
 from ..plugin_utils.plan.values import effective
 from ..plugin_utils.site import helm
@@ -21,11 +21,12 @@ from ..plugin_utils.upgrade.takeover import take_over
 
 class ActionModule(UpgradeAction):
     def act(self) -> Result:
-        upgrade = Upgrade(**json.loads(json.dumps(self.arguments["upgrade"])))  # Sheds Ansible's own types.
+        arguments = json.loads(json.dumps(self.arguments))  # Sheds Ansible's own types.
+        upgrade, release = Upgrade(**arguments["upgrade"]), arguments["release"]
         if upgrade.carried and not self.check_mode:
             write_carried_values(self.cluster, self.settings.namespace, upgrade.carried)
         if upgrade.route and not self.check_mode:
-            digest, namespace = self.arguments["chart_digest"], self.settings.namespace
+            digest, namespace = release["chart_digest"], self.settings.namespace
             installs = [partial(helm.install, self.settings, values, digest) for values in upgrade.stages]
             if upgrade.route == FROM_HAMI:
                 words = read_vocabulary(effective(chart_file("values.yaml"), upgrade.stages[0]))
@@ -33,7 +34,8 @@ class ActionModule(UpgradeAction):
             else:
                 good = unfinished_since(self.cluster, namespace) or last_deployed(self.cluster, namespace)
                 Move(self.work, self.settings.of(Pace), upgrade.load).run(installs, undo_to=good, fallback=good)
-        return {"changed": bool(upgrade.route or upgrade.carried)}
+        diff = diff_of("Helm values", release["installed_values"], release["values"])
+        return {"changed": bool(upgrade.route or upgrade.carried), "diff": diff if upgrade.route else []}
 
     def _way_back(self, upgrade: Upgrade) -> WayBack:
         """Read here, and not with the plan, since it holds a private key that no task's result may show."""

@@ -111,7 +111,7 @@ def _hand_back(work: Work, node: str, operator: Operator | None, resource: str) 
     kept_off = [
         one["metadata"]["name"] for one in cluster.items("/api/v1/nodes", label_selector=f"{PLUGIN_LABEL}=false")
     ]
-    if node in kept_off:
+    if (item := cluster.get(path)) and read_node(item).cards:
         forget_cards(work, [node], resource)
     if operator:
         start_plugin(cluster, operator, [node])
