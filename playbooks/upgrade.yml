@@ -14,8 +14,9 @@
     - hami.gpu.image
     - hami.gpu.record
 
+# Only the hosts with work: even a skipped task costs a process for each host, and the first must be a real trial.
 - name: Configure the GPU nodes, one of them first
-  hosts: gpu_nodes
+  hosts: "{{ hostvars.localhost.__hami_preflight.plan.hosts | default([]) or '!all' }}"
   gather_facts: false
   become: true
   serial: [1, 25%]
@@ -24,6 +25,7 @@
     - hami.gpu.runtime
     - role: hami.gpu.toolkit
       vars: {__hami_stage: before_release}
+    - hami.gpu.selinux
     - hami.gpu.side_load
 
 - name: Replace what runs
@@ -34,7 +36,7 @@
     - hami.gpu.release
 
 - name: Make the toolkit strict where nvidia is the default runtime
-  hosts: gpu_nodes
+  hosts: "{{ hostvars.localhost.__hami_preflight.plan.injection.after_release | default({}) | list or '!all' }}"
   gather_facts: false
   become: true
   any_errors_fatal: true

@@ -6,7 +6,7 @@ from ..plugin_utils.action import Result
 from ..plugin_utils.checks.finding import stop_on
 from ..plugin_utils.errors import SiteError
 from ..plugin_utils.lock_keeper import hold_lock, lock_of_run
-from ..plugin_utils.plan.site import plan_site
+from ..plugin_utils.plan.site import hosts_with_work, plan_site
 from ..plugin_utils.plan.wording import describe_plan
 from ..plugin_utils.site import helm, sources
 from ..plugin_utils.site.image import check_tools
@@ -70,4 +70,7 @@ class ActionModule(SurveyingAction):
         self.say(*(["Plan:", *(f"- {step}" for step in steps)] if steps else ["Plan: nothing to change."]))
         if hami:
             self.say(*describe_split(hami.split))
-        return {"plan": {**asdict(plan), "steps": steps}, "upgrade": asdict(upgrade)}
+        return {
+            "plan": {**asdict(plan), "steps": steps, "hosts": hosts_with_work(survey, plan)},
+            "upgrade": asdict(upgrade),
+        }
