@@ -1,0 +1,2 @@
+- name: Clean up
+  ansible.builtin.import_playbook: ../shared/cleanup.yml
