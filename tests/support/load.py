@@ -71,7 +71,7 @@ def arriving_pods(tenant):
             assert max(tenants.values(), default=0) * ARRIVAL_MIB <= T4.memory_mib, tenants
             if finished := items.keys() - {pod.name for pod in pods}:
                 succeeded.update(finished)
-                tenant.kubectl("delete", "pod", "--wait=false", *finished)
+                tenant.kubectl("delete", "pod", "--wait=false", "--ignore-not-found", *finished)
             if done.wait(1):
                 return
             for _ in range(ARRIVALS - len(pods)):

@@ -15,8 +15,8 @@ from ..site.snapshot import by_name
 from ..text import MOST_NAMED
 from ..waiting import wait_while
 
-# For the bindings that a scheduler had already decided on.
-_BINDING_SECONDS = 1
+# For the bindings that a scheduler had already decided on. A new leader holds its first for over a second.
+_BINDING_SECONDS = 3
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,2 @@
+- name: Check that it is complete
+  ansible.builtin.import_playbook: ../shared/converged.yml

@@ -1,0 +1,2 @@
+- name: Go back
+  ansible.builtin.import_playbook: hami.gpu.rollback
