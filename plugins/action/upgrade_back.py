@@ -18,7 +18,7 @@ from ..plugin_utils.upgrade.acting import UpgradeAction
 from ..plugin_utils.upgrade.agents import unfinished_since
 from ..plugin_utils.upgrade.move import Move, Pace
 from ..plugin_utils.upgrade.plan import check_pace
-from ..plugin_utils.upgrade.shims import describe_other_shims, pods_on_other_shims
+from ..plugin_utils.upgrade.shims import find_other_shims
 from ..plugin_utils.upgrade.stored import WayBack, read_way_back, with_carried_values
 from ..plugin_utils.upgrade.takeover import give_back
 
@@ -67,7 +67,7 @@ class ActionModule(UpgradeAction):
             # What an unfinished run had installed was never proven, so it is nothing to return to.
             undo_to = unfinished_since(self.cluster, namespace) or history.last_deployed(self.cluster, namespace)
             move.run([change], undo_to=undo_to, fallback=target.revision)
-            self.say(*describe_other_shims(pods_on_other_shims(self.work)))
+            self.say(*find_other_shims(self.work).describe())
         return {"changed": True}
 
     def _to_hami(self, way_back: WayBack) -> Result:

@@ -13,6 +13,9 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.site.smoke import Outcome
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import serving, work
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.agents import unfinished_since
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.move import Move, Pace
+from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.shims import OtherShims, find_other_shims
+from hami.model.grants import Slice
+from hami.model.shims import OTHER_SHIMS_ANNOTATION, encode_other_shims
 from tests.support.fake_cluster import Clock, FakeCluster
 from tests.support.objects import T4, container, node, pod
 from tests.support.site import RELEASE
@@ -193,3 +196,13 @@ def test_no_agent_that_needs_the_runtime_class_comes_while_a_pod_waits_without_i
     with pytest.raises(SiteError, match="team/waiting still waits, and lacks the RuntimeClass nvidia"):
         world.upgrade()
     assert (world.smoked, world.is_settled_on("old")) == ([], True)
+
+
+def test_only_the_running_agent_is_believed_about_its_pods_shims(world):
+    for name, agent in (("n1", "old-n1"), ("n2", "an-agent-before")):
+        told = encode_other_shims(agent, [f"uid-earlier-{name}", "uid-ended"])
+        world.put("/api/v1/nodes", node(name, T4, annotations={OTHER_SHIMS_ANNOTATION: told}))
+        for age in ("earlier", "later"):
+            item = pod(f"{age}-{name}", container(gpu=1), grant={"main": (Slice(T4.uuid, 1, 0),)}, nodeName=name)
+            world.put("/api/v1/namespaces/team/pods", item)
+    assert find_other_shims(work.Work(world, read_settings({}), print)) == OtherShims(["team/earlier-n1"], ["n2"])
