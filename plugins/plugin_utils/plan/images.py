@@ -30,6 +30,7 @@ class ImagePlan:
     push: bool
     load_onto: list[str]
     bundled_as: str = ""  # Its file in the bundle. Without one it is built.
+    replaces: str = ""  # The image in use, which stays pinned for a rollback.
 
 
 def plan_images(survey: Survey, sources: Sources) -> dict[str, ImagePlan]:
@@ -94,18 +95,22 @@ def _lacking(what: str, setting: str) -> SiteError:
 
 
 def _plan_delivery(survey: Survey, name: str, tag: str, architectures: list[str], digest: str = "") -> ImagePlan:
+    installed = _installed_image(survey, name)
     if survey.side_loads:
         reference = side_loaded_name(name, tag)
         lacking = [host_name for host_name, host in survey.hosts.items() if reference not in host.images]
-        return ImagePlan(name, reference, architectures, push=False, load_onto=lacking)
+        return ImagePlan(name, reference, architectures, push=False, load_onto=lacking, replaces=installed)
     reference = f"{survey.settings.image_registry.rstrip('/')}/{name}:{tag}" + (digest and f"@{digest}")
+    pulls_fail = any({"ErrImagePull", "ImagePullBackOff"} & waiting_reasons(pod).keys() for pod in survey.cluster.pods)
+    return ImagePlan(name, reference, architectures, push=installed != reference or pulls_fail, load_onto=[])
+
+
+def _installed_image(survey: Survey, name: str) -> str:
     release = survey.cluster.release
     section = effective(release.defaults, release.values) if release else {}
     for key in _PLACE_IN_VALUES[name]:
         section = section.get(key, {})
-    installed = section and image_reference(section["image"])
-    pulls_fail = any({"ErrImagePull", "ImagePullBackOff"} & waiting_reasons(pod).keys() for pod in survey.cluster.pods)
-    return ImagePlan(name, reference, architectures, push=installed != reference or pulls_fail, load_onto=[])
+    return image_reference(section["image"]) if "image" in section else ""
 
 
 def record_images(survey: Survey, images: Mapping[str, ImagePlan]) -> list[Object]:

@@ -16,7 +16,7 @@ from ..text import listed
 from .archives import read_archive
 from .bundle import Bundle, BundledImage, sha256_of, write_bundle
 from .image import Recipe, build, choose_builder, copy_of, our_image
-from .sources import KUBE_SCHEDULER, PRODUCT, SIMULATOR, chart_file, read_sources
+from .sources import KUBE_SCHEDULER, PRODUCT, SIMULATOR, chart_file, own_sources
 
 # By name, because a checkout's root can also hold inventories and credentials.
 _COLLECTION_FILES = ("galaxy.yml", "README.md", "CHANGELOG.md", "LICENSE", "requirements.txt", "inventory/sample.yml")
@@ -71,7 +71,7 @@ def collection_files() -> dict[str, Path]:
 def make_bundle(
     settings: Settings, path: Path, wanted: Sequence[Wanted], scratch: Path, say: Callable[[str], None]
 ) -> Bundle:
-    builder, sources = choose_builder(settings), read_sources()
+    builder, sources = choose_builder(settings), own_sources()
     images, files = [], collection_files()
     for image in wanted:
         # Nodes know a loaded image by its name alone, so no other content may ever have this one.

@@ -35,11 +35,15 @@ class Sources:
         return "-".join([*self.image_digests.values(), self.chart_digest])
 
 
-def read_sources(settings: Settings | None = None) -> Sources:
-    """With the bundle that the settings name, which must be whole and made from these very sources."""
+def own_sources() -> Sources:
     images = {image: _digest([RUNTIME / name for name in names]) for image, names in _IMAGE_SOURCES.items()}
-    sources = Sources(chart_file("Chart.yaml")["appVersion"], images, _digest([CHART]))
-    if settings is None or not (delivery := settings.of(Delivery)).bundle:
+    return Sources(chart_file("Chart.yaml")["appVersion"], images, _digest([CHART]))
+
+
+def read_sources(settings: Settings) -> Sources:
+    """With the bundle that the settings name, which must be whole and made from these very sources."""
+    sources, delivery = own_sources(), settings.of(Delivery)
+    if not delivery.bundle:
         return sources
     bundle = read_bundle(delivery.bundle_path, delivery.bundle_sha256)
     if bundle.runtime_digest != sources.runtime_digest:

@@ -19,6 +19,7 @@
       hami.gpu.image_import:
         archive: /var/lib/hami/images/{{ item.name }}.tar
         reference: "{{ item.reference }}"
+        keep: "{{ item.replaces }}"
       loop: "{{ __hami_images }}"
       loop_control:
         label: "{{ item.name }}"

@@ -11,7 +11,12 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_sett
 from ansible_collections.hami.gpu.plugins.plugin_utils.site import bundle as bundles
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.bundle import Bundle, BundledImage, read_bundle, sha256_of
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.bundling import collection_files, wanted_images
-from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import KUBE_SCHEDULER, PRODUCT, read_sources
+from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import (
+    KUBE_SCHEDULER,
+    PRODUCT,
+    own_sources,
+    read_sources,
+)
 from tests.support.hosts import HOST
 from tests.support.site import REGISTRY, RELEASE, SOURCES, survey
 
@@ -21,7 +26,7 @@ def image(name, version, architectures=("amd64",)):
 
 
 SCHEDULERS = [image(KUBE_SCHEDULER, version) for version in ("v1.31.9", "v1.31.10", "v1.31.2", "v1.32.0")]
-BUNDLE = Bundle("0.1.0", read_sources().runtime_digest, [image(PRODUCT, "0.1.0"), *SCHEDULERS])
+BUNDLE = Bundle("0.1.0", own_sources().runtime_digest, [image(PRODUCT, "0.1.0"), *SCHEDULERS])
 
 
 def written(folder, bundle=BUNDLE):
@@ -149,3 +154,10 @@ def test_the_bundled_collection_takes_no_inventory_but_the_sample():
     names = [name.removeprefix("collection/") for name in collection_files()]
     assert {"galaxy.yml", "playbooks/site.yml", "runtime/.containerignore", "runtime/chart/Chart.yaml"} <= set(names)
     assert [name for name in names if name.startswith(("inventory", "tests", "."))] == ["inventory/sample.yml"]
+
+
+def test_the_loaded_image_in_use_stays_pinned_beside_its_successor():
+    release = replace(RELEASE, values=planned()[1])
+    newer = replace(BUNDLE, images=[image(PRODUCT, "0.2.0"), *SCHEDULERS])
+    ours = planned(bundle=newer, release=release)[0][PRODUCT]
+    assert (ours.reference, ours.replaces) == ("localhost/hami-gpu:0.2.0-abc", "localhost/hami-gpu:0.1.0-abc")
