@@ -1,0 +1,2 @@
+- name: Converge
+  ansible.builtin.import_playbook: hami.gpu.uninstall

@@ -1,0 +1,34 @@
+- name: Look at the GPU nodes
+  hosts: gpu_nodes
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - hami.gpu.snapshot
+
+- name: Remove the release
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hami.gpu.uninstall
+
+- name: Restore the GPU nodes, one of them first
+  hosts: "{{ hostvars.localhost.__hami_removal.hosts | default({}) | list or '!all' }}"
+  gather_facts: false
+  become: true
+  serial: [1, 25%]
+  any_errors_fatal: true
+  tasks:
+    - name: Restore the node
+      ansible.builtin.import_role:
+        name: hami.gpu.uninstall
+        tasks_from: node
+
+- name: Restore the cluster
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Finish
+      ansible.builtin.import_role:
+        name: hami.gpu.uninstall
+        tasks_from: finish

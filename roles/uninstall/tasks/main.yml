@@ -1,0 +1,3 @@
+- name: Check that it is safe, and remove the release
+  hami.gpu.uninstall_release:
+  register: __hami_removal
