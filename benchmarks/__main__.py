@@ -6,11 +6,17 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import REPOSITORY, agent, interception, packing, scheduling
+from . import REPOSITORY, agent, diagnosis, interception, packing, scheduling
 from .rows import Row, format_table
 
 # A suite is a module with add_arguments(parser) and run(arguments), which yields rows.
-SUITES = {"shim": interception, "scheduling": scheduling, "packing": packing, "agent": agent}
+SUITES = {
+    "shim": interception,
+    "scheduling": scheduling,
+    "packing": packing,
+    "agent": agent,
+    "diagnosis": diagnosis,
+}
 
 
 def main() -> int:
