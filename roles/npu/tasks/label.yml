@@ -1,0 +1,3 @@
+- name: Set the NPU Operator's placement labels
+  hami.gpu.npu_site:
+    label: true
