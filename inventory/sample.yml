@@ -22,3 +22,8 @@ all:
       hosts:
         gpu-1.example.com:
         gpu-2.example.com:
+
+    # Ascend nodes, which the NPU Operator runs. site checks them, and rollout upgrades them.
+    # npu_nodes:
+    #   hosts:
+    #     npu-1.example.com:

@@ -15,4 +15,5 @@ def test_upgrade_takes_every_step_of_site_so_that_site_finds_nothing_left():
     steps = [
         (hosts, role.replace("upgrade_plan", "preflight")) for hosts, role in steps_of("upgrade") if role not in own
     ]
-    assert steps == steps_of("site")
+    # Ascend nodes run nothing of ours.
+    assert steps == [step for step in steps_of("site") if "npu" not in " ".join(step)]
