@@ -3,4 +3,4 @@ __hami_asked: "{{ hostvars.localhost.__hami_request }}"
 __hami_reason: >-
   {{ ansible_failed_result.msg | default('See above')
      if ansible_failed_task.action is match('hami[.]gpu[.]|ansible[.]builtin[.]reboot')
-     else 'The task "' ~ ansible_failed_task.name | default('', true) ~ '" failed' }}
+     else 'The task "' ~ (ansible_failed_task.name or ansible_failed_task.action) ~ '" failed' }}
