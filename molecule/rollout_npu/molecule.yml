@@ -1,0 +1,2 @@
+scenario:
+  test_sequence: [converge]
