@@ -11,7 +11,7 @@ QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc
 export PATH := $(BIN):$(PATH)
 
 .NOTPARALLEL:
-.PHONY: help demo test check lint unit test-shim test-lab test-gpu bench shim simulator lab-up lab-down test-tools lab-tools
+.PHONY: help demo test check lint unit test-shim test-lab test-gpu bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -30,6 +30,7 @@ lint: test-tools
 	$(BIN)/ruff format --check
 	$(BIN)/mypy -p hami -p simulator -p lab -p benchmarks -m shim.build
 	$(BIN)/mypy --cache-dir .mypy_cache/collection -p ansible_collections.hami.gpu.plugins
+	$(BIN)/mypy scripts/reference.py
 	PYTHONPATH=runtime $(BIN)/lint-imports --no-logo
 	$(BIN)/ansible-lint -q
 	$(CPPCHECK) --enable=style runtime/shim tests/shim/programs benchmarks
@@ -58,6 +59,10 @@ bench: test-tools shim lab-tools  ## Benchmarks; peers are the paths HAMI_CORE, 
 	$(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/python -m benchmarks \
 		$(if $(HAMI_CORE),--hami-core $(HAMI_CORE)) $(if $(HAMI_SCHEDULER),--hami-scheduler $(HAMI_SCHEDULER)) \
 		$(if $(KUBESPRAY),--kubespray $(KUBESPRAY))
+
+docs: test-tools  ## Write the generated pages
+	$(BIN)/python scripts/reference.py > docs/reference.md
+	PYTHONPATH=collections $(BIN)/python -m ansible_collections.hami.gpu.plugins.plugin_utils.doctor.page > docs/troubleshooting.md
 
 shim: .venv/run-tools  ## Build build/libvgpu.so
 	$(BIN)/python runtime/shim/build.py --output build/libvgpu.so

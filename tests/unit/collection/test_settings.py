@@ -42,6 +42,7 @@ def test_variables_that_only_a_gpu_node_has_are_reported():
     assert [finding.id for finding in findings] == ["variable-misplaced", "variable-unknown"]
 
 
-def test_the_sample_inventory_is_valid():
-    variables = yaml.safe_load((ROOT / "inventory/sample.yml").read_text())["all"]["vars"]
-    assert read_settings(variables).values == variables["hami_values"]
+@pytest.mark.parametrize("path", sorted(ROOT.glob("inventory/*.yml")), ids=lambda path: path.name)
+def test_the_sample_inventories_are_valid(path):
+    variables = yaml.safe_load(path.read_text())["all"]["vars"]
+    assert read_settings(variables).values == variables.get("hami_values", {})
