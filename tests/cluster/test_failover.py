@@ -27,13 +27,6 @@ def restarts(pod):
     return pod["status"]["containerStatuses"][0]["restartCount"]
 
 
-def kill(pod):
-    """SIGKILL for each container, so that no Lease is released and no request is finished."""
-    for status in pod["status"]["containerStatuses"]:
-        task = status["containerID"].rpartition("/")[2]
-        lab.ssh(pod["spec"]["nodeName"], f"ctr -n k8s.io tasks kill -s KILL {task}")
-
-
 def test_a_burst_survives_a_killed_leader_and_a_restarted_api_server(tenant):
     tenant.kubectl("create", "quota", "gpus", f"--hard=limits.nvidia.com/gpumem={QUOTA_SLICES * SLICE_MIB}")
     gate = {"schedulingGates": [{"name": "test"}]}
@@ -56,7 +49,7 @@ def test_a_burst_survives_a_killed_leader_and_a_restarted_api_server(tenant):
             release(some[:3])
             lab.eventually(lambda name=some[0]: tenant.pods()[name]["spec"].get("nodeName"))
             releasing = pool.submit(release, some[3:])
-            kill(victim)
+            lab.kill(victim)
             releasing.result()
     # The last pods can be released before the kill lands, and then nothing has waited for the API server yet.
     lab.eventually(lambda: restarts(api_servers()[0]) > restarts(api_server))

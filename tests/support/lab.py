@@ -71,6 +71,13 @@ def ssh(node, script):
     return run("ssh", node, script).output
 
 
+def kill(pod):
+    """SIGKILL for each container, so that no Lease is released and no request is finished."""
+    for status in pod["status"]["containerStatuses"]:
+        task = status["containerID"].rpartition("/")[2]
+        ssh(pod["spec"]["nodeName"], f"ctr -n k8s.io tasks kill -s KILL {task}")
+
+
 def molecule(scenario):
     """Runs molecule/SCENARIO on the lab as it is."""
     return run("env", "MOLECULE_GLOB=molecule/*/molecule.yml", "molecule", "test", "--scenario-name", scenario)

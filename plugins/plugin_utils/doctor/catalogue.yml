@@ -389,7 +389,9 @@ release:
     shows_as: &no-scc [SCC or SELinux init container missing after installation]
   selinux-off:
     means: The shim's files get no SELinux label, so confined pods cannot use them.
-    fix: Run hami.gpu.site with no selinux.enabled in hami_values.
+    fix: Run hami.gpu.site with selinux.enabled set to true in hami_values.
+    texts: [SELinux is enforcing and the shim has no label]
+    parts: [agent]
     shows_as: *no-scc
   image-pull-tls:
     means: The node does not trust the registry's certificate.

@@ -77,7 +77,7 @@ spec:
             - hami.agent
             - --node=$(NODE_NAME)
             {{- $values := pick $plugin "deviceSplitCount" "deviceMemoryScaling" "deviceCoreScaling" "preConfiguredDeviceMemory" "deviceListStrategy" "migStrategy" "nvidiaDriverRoot" "nvidiaHookPath" "libPath" "xidQuietSeconds" }}
-            - {{ print "--values=" (toJson $values) | quote }}
+            - {{ print "--values=" (set $values "selinuxLabelled" .Values.selinux.enabled | toJson) | quote }}
             - {{ include "hami.vocabulary" . }}
             - --core-policy={{ ternary "disable" .Values.devices.nvidia.gpuCorePolicy (eq (toString $plugin.disablecorelimit) "true") }}
             - --version={{ .Chart.AppVersion }}

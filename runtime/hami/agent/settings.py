@@ -24,6 +24,7 @@ class Values(msgspec.Struct, rename="camel", frozen=True):
     nvidia_hook_path: str
     lib_path: str  # Mounted at the same path.
     xid_quiet_seconds: int
+    selinux_labelled: bool = False  # The chart's `selinux.enabled`.
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ async def wait_for_inventory(settings: Settings, cdi: CdiSpec | None, readiness:
     while True:
         library = _same_library(settings.driver_root, library)
         try:
+            _require_labels(settings)
             config = settings.node_config()
             load_driver(settings.driver_root)
             inventory = take_inventory(config, with_mig=settings.values.mig_strategy == "mixed")
@@ -89,6 +90,13 @@ async def watch_for_changes(settings: Settings, inventory: Inventory) -> None:
                 raise StartAfresh("a card has come back")
         elif await asyncio.to_thread(_mig_layout, inventory) != layout:
             raise StartAfresh("the MIG instances changed")
+
+
+def _require_labels(settings: Settings) -> None:
+    """The loader passes over a shim that it may not read, so confined pods would run with no limit."""
+    mode = settings.on_host("/sys/fs/selinux/enforce")
+    if not settings.values.selinux_labelled and mode.exists() and mode.read_text().strip() == "1":
+        raise PermissionError("SELinux is enforcing and the shim has no label; set the value selinux.enabled to true")
 
 
 def _all_answer() -> bool:

@@ -144,3 +144,22 @@ def test_the_agent_waits_with_a_reason_and_starts_afresh_when_the_driver_changes
 
     status, text, outcome = in_child(lambda: asyncio.run(scenario()))
     assert (status, obstacle in text, outcome) == (503, True, "the driver changed" if machine else 1)
+
+
+@pytest.mark.parametrize(
+    ("mode", "labelled", "is_offered"), [("1", False, False), ("1", True, True), ("0", False, True)]
+)
+def test_an_enforcing_node_offers_no_card_until_the_shim_is_labelled(tmp_path, mode, labelled, is_offered):
+    root = Machine.create(tmp_path / "node", ["T4"]).root
+    (root / "config.json").touch()
+    (root / "sys/fs/selinux").mkdir(parents=True)
+    (root / "sys/fs/selinux/enforce").write_text(mode)
+
+    async def scenario():
+        readiness = startup.Readiness()
+        settings = agent_settings(root, selinuxLabelled=labelled)
+        waiting = asyncio.create_task(startup.wait_for_inventory(settings, None, readiness))
+        await asyncio.sleep(0)
+        return waiting.done(), "selinux.enabled" in (await readiness.answer(None)).text
+
+    assert in_child(lambda: asyncio.run(scenario())) == (is_offered, not is_offered)
