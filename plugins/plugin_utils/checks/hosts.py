@@ -52,7 +52,7 @@ def _check_runtime(survey: Survey, name: str, host: Host) -> Iterator[Finding]:
     if host.runtime.name == CRIO and survey.side_loads:
         found = "CRI-O takes our images only from a registry"
         yield Finding("image-undeliverable", name, found, "Set hami_image_registry or hami_image.")
-    if owner := survey.runtime_owner(name):
+    if owner := survey.runtime_owner():
         yield from _check_owned_runtime(survey, name, host, owner)
         return
     goals = wanted_goals(survey)

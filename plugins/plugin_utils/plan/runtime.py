@@ -51,7 +51,7 @@ def plan_runtime(survey: Survey) -> dict[str, RuntimeChange]:
             host.runtime.low_level if HANDLER in goals or DEFAULT in goals else "",
         )
 
-    changes = {name: change_of(host) for name, host in survey.hosts.items() if not survey.runtime_owner(name)}
+    changes = {name: change_of(host) for name, host in survey.hosts.items() if not survey.runtime_owner()}
     return {name: change for name, change in changes.items() if change.goals or change.packages}
 
 

@@ -57,7 +57,7 @@ class Survey:
     def operator_owns_driver(self) -> bool:
         return bool(self.operator and self.operator.owns_driver)
 
-    def runtime_owner(self, _host: str = "") -> str:
+    def runtime_owner(self) -> str:
         """Who configures the nodes' container runtime, if not we."""
         if self.operator and self.operator.owns_toolkit:
             return "the GPU Operator"
