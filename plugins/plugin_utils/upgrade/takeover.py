@@ -78,10 +78,11 @@ def give_back(work: Work, way_back: WayBack, words: Vocabulary) -> None:
     write_way_back(cluster, namespace, replace(way_back, is_finished=False))
     pause_admission(work, words)
     _remove(work, helm.RELEASE, namespace, helm.CHART_NAME, words)
-    if (secret := way_back.certificate) and not cluster.get(path := _path_of_secret(secret)):
-        cluster.create(path.rpartition("/")[0], secret)
     work.confirm_lock()
     helm.manage(work.settings, "rollback", way_back.name, str(way_back.revision), namespace=way_back.namespace)
+    # Only now: where the releases share a history, the rollback deletes whatever has the name of one of our objects.
+    if (secret := way_back.certificate) and not cluster.get(path := _path_of_secret(secret)):
+        cluster.create(path.rpartition("/")[0], secret)
     for path, patch in way_back.patches.items():
         cluster.patch(path, patch)
     schedulers, plugins = objects_of_kind(hami, "Deployment"), objects_of_kind(hami, "DaemonSet")

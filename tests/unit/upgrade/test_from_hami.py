@@ -6,11 +6,13 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_settings
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.helm import Release
-from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import hami_release, stored
+from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import hami_release, stored, takeover
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.hami_checks import check_hami
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.plan import carrying
+from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.work import Work
 from hami.model.cards import REGISTER_ANNOTATION
 from hami.model.grants import HAMI_DEVICES_ANNOTATION
+from hami.model.vocabulary import STANDARD
 from tests.support import stand_in_hami
 from tests.support.fake_cluster import FakeCluster
 from tests.support.objects import T4, container, node, pod
@@ -134,3 +136,19 @@ def test_hami_that_helm_does_not_own_alone_is_left_to_its_tool(cluster):
     del cluster.scheduler["metadata"]["annotations"]
     with pytest.raises(SiteError, match="belongs to no Helm release"):
         cluster.hami()
+
+
+def test_hamis_certificate_survives_a_rollback_that_deletes_ours_of_the_same_name(cluster, monkeypatch):
+    secrets = "/api/v1/namespaces/kube-system/secrets"
+    metadata = {"name": "hami-scheduler-tls", "namespace": "kube-system"}
+    cluster.put(secrets, {"metadata": metadata, "type": "Opaque", "data": {"tls.key": "a2V5"}})
+    way_back = cluster.hami().way_back()
+    cluster.scheduler["metadata"]["generation"] = 1
+    cluster.scheduler["status"] = dict.fromkeys(
+        ("observedGeneration", "replicas", "updatedReplicas", "availableReplicas"), 1
+    )
+    monkeypatch.setattr(takeover, "pause_admission", lambda *_: None)
+    monkeypatch.setattr(takeover.helm, "read_history", lambda *_: [cluster.release])
+    monkeypatch.setattr(takeover.helm, "manage", lambda *_, **__: cluster.objects.pop(f"{secrets}/hami-scheduler-tls"))
+    takeover.give_back(Work(cluster, read_settings({"hami_namespace": "kube-system"}), print), way_back, STANDARD)
+    assert [secret["data"] for secret in cluster.items(secrets)] == [{"tls.key": "a2V5"}]
