@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import REPOSITORY, agent, diagnosis, interception, packing, scheduling
+from . import REPOSITORY, agent, diagnosis, interception, packing, scheduling, site
 from .rows import Row, format_table
 
 # A suite is a module with add_arguments(parser) and run(arguments), which yields rows.
@@ -15,6 +15,7 @@ SUITES = {
     "scheduling": scheduling,
     "packing": packing,
     "agent": agent,
+    "site": site,
     "diagnosis": diagnosis,
 }
 

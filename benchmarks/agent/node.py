@@ -1,19 +1,19 @@
 """A lab worker with eight cards and GPU sharing installed."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from lab import commands, record
-from lab.layout import CHECKOUT, WORKERS
+from lab import commands
+from lab.layout import WORKERS
+
+from ..lab_session import LAB_RUN, running_lab
 
 WORKER = WORKERS[-1]
 CARDS = ("H100",) * 8
 SLOTS_PER_CARD = 10
 TENANTS = len(CARDS) * SLOTS_PER_CARD
-LAB_RUN = CHECKOUT / "lab/run"
 
 
 def kubectl(*arguments: str) -> str:
@@ -39,10 +39,7 @@ def install(agent_values: dict[str, str]) -> None:
 @contextmanager
 def eight_card_node(strategy: str | None) -> Iterator[None]:
     """A lab that was already up stays up, with its own cards and the default injection mode."""
-    with ExitStack() as cleanup:
-        if record.running_hub() is None:
-            cleanup.callback(commands.run, CHECKOUT / "lab/down")
-        subprocess.run([CHECKOUT / "lab/up"], stdout=sys.stderr, check=True)
+    with running_lab(), ExitStack() as cleanup:
         install({"deviceListStrategy": strategy} if strategy else {})
         if strategy:
             cleanup.callback(install, {})

@@ -11,7 +11,8 @@ from typing import Any
 from lab.commands import retry
 from lab.errors import LabError
 
-from .node import LAB_RUN, TENANTS, WORKER, kubectl, on_worker
+from ..lab_session import LAB_RUN
+from .node import TENANTS, WORKER, kubectl, on_worker
 
 NAMESPACE = "agent-benchmark"
 PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
