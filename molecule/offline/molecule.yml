@@ -1,6 +1,7 @@
 # On an untouched lab. The bundle stays in the lab's own folder, and goes with it.
 scenario:
-  test_sequence: [prepare, converge, idempotence, verify, cleanup]
+  # Without destroy, molecule would remember an earlier lab as prepared.
+  test_sequence: [destroy, prepare, converge, idempotence, verify, cleanup]
 ansible:
   executor:
     args:
