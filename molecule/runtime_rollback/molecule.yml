@@ -1,3 +1,4 @@
 # Needs a lab on which `site` has run, and leaves it so.
 scenario:
-  test_sequence: [prepare, converge, verify, cleanup]
+  # Without destroy, molecule would remember an earlier lab as prepared.
+  test_sequence: [destroy, prepare, converge, verify, cleanup]
