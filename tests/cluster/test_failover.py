@@ -1,8 +1,12 @@
+import base64
 import json
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
 
 from hami.model.nodes import read_node
 from hami.model.pods import read_pod
@@ -21,6 +25,10 @@ def schedulers(role=""):
 
 def api_servers():
     return lab.get("pods", "-n", "kube-system", "-l", "component=kube-apiserver")["items"]
+
+
+def expiry_of(encoded_certificate):
+    return x509.load_pem_x509_certificate(base64.b64decode(encoded_certificate)).not_valid_after_utc
 
 
 def restarts(pod):
@@ -97,3 +105,5 @@ def test_other_values_roll_out_and_certificates_rotate_while_pods_keep_being_adm
         done.set()
         asker.join()
     assert refusals == []
+    # The short-lived certificates that were already issued are served first.
+    lab.eventually(lambda: expiry_of(certificate()) > datetime.now(UTC) + timedelta(days=30))

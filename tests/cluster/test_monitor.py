@@ -127,10 +127,10 @@ def test_overuse_is_seen_within_seconds_and_evicted_after_a_minute(tenant, tmp_p
     objects = monitoring_objects()
     with prometheus.running(tmp_path, objects["ServiceMonitor"], objects["PrometheusRule"][0]["spec"]):
         lab.eventually(lambda: len(prometheus.query("up == 1")[0]) == len(lab.WORKERS) + 1, seconds=30)
-        check_figures(tenant, card)
-        check_dashboard(json.loads(objects["ConfigMap"][0]["data"]["hami-gpu.json"]))
-        lab.eventually(lambda: len(prometheus.query("ALERTS")[0]) >= 4, seconds=15)
-        check_alerts(tenant)
+        # Rules that were judged before every target's first scrape raise alerts that the next round clears.
+        lab.settles(lambda: check_figures(tenant, card), seconds=15)
+        lab.settles(lambda: check_dashboard(json.loads(objects["ConfigMap"][0]["data"]["hami-gpu.json"])), seconds=15)
+        lab.settles(lambda: check_alerts(tenant), seconds=15)
 
     lab.eventually(lambda: "greedy" not in tenant.pods() or time.sleep(2), seconds=90)
     assert time.monotonic() - began > 60

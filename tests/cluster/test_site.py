@@ -76,7 +76,8 @@ def test_check_mode_prints_the_plan(unchanged, variables, step):
     assert result.status == 0, result.output
     for text in (
         step,
-        "restart it on worker-1, worker-2",
+        "the nvidia handler and CDI and restart it on worker-1",
+        "the nvidia handler and restart it on worker-2",
         '+ BinaryName = "/usr/bin/nvidia',
         "+ deviceListStrategy: cdi-cri",
     ):

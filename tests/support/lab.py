@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,6 +97,16 @@ def eventually(look, seconds=120):
         if time.monotonic() > deadline:
             raise AssertionError(f"after {seconds} s: {reason}\n{_troubles()}")
         time.sleep(0.5)
+
+
+def settles(check, seconds):
+    """For assertions about something that is briefly wrong while it catches up."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(AssertionError):
+            return check()
+        time.sleep(0.5)
+    return check()
 
 
 def _troubles():
