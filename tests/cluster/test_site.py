@@ -38,7 +38,7 @@ def test_a_second_run_changes_nothing(installed):
 def test_the_record_leads_to_the_files_as_they_were(installed):
     record = json.loads(lab.get("configmap", "-n", "hami-system", "hami-site-record")["data"]["record.json"])
     files = [change for change in record["changes"] if "nvidia handler" in change.get("added", "")]
-    assert (record["version"], [change["node"] for change in files]) == (1, list(lab.WORKERS))
+    assert (record["version"], sorted(change["node"] for change in files)) == (1, list(lab.WORKERS))
     for change in files:
         backup, current = (lab.ssh(change["node"], f"cat {change[key]}") for key in ("backup", "path"))
         assert ("nvidia" in backup, "restrict_oom_score_adj" in backup, change["added"] in current) == (
