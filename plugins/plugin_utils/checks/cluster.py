@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 
-from ....runtime.hami.model.objects import annotations_of
 from ...module_utils.goals import HANDLER
 from ..objects import labels_of
 from ..plan.site import POD_SECURITY_LABEL
@@ -65,9 +64,9 @@ def _check_namespace(survey: Survey) -> Iterator[Finding]:
 
 
 def _check_release(survey: Survey) -> Iterator[Finding]:
-    namespace, release, webhook = survey.settings.namespace, survey.cluster.release, survey.cluster.webhook
+    namespace, release = survey.settings.namespace, survey.cluster.release
     subject = f"Helm release {namespace}/{RELEASE}"
-    owner = webhook and annotations_of(webhook).get("meta.helm.sh/release-namespace", "an unknown namespace")
+    owner = survey.cluster.webhook_owner("an unknown namespace")
     if release and release.chart != CHART_NAME:
         remedy = "If that is Project HAMi's, hami.gpu.upgrade migrates it in place; otherwise uninstall it first."
         yield Finding("release-foreign", subject, f"it is of chart {release.chart}, not ours", remedy)

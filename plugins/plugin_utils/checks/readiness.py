@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....runtime.hami.model.nodes import GpuNode
 from ....runtime.hami.model.objects import Object
-from ..objects import is_ready, pods_of, waiting_reasons
+from ..objects import is_ready, is_terminating, pods_of, waiting_reasons
 from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER
 
 _ON_EVERY_NODE = ("desiredNumberScheduled", "updatedNumberScheduled")
@@ -24,7 +24,7 @@ def scheduler_obstacles(deployment: Object | None, pods: Sequence[Object]) -> li
     if not _has_rolled_out(deployment, "replicas", "updatedReplicas", "availableReplicas"):
         return [f"the scheduler is not ready{_because(replicas)}"]
     # A replica answers the webhook, in its old way, for some seconds after it is told to stop.
-    is_stopping = any("deletionTimestamp" in pod["metadata"] and is_ready(pod) for pod in replicas)
+    is_stopping = any(is_terminating(pod) and is_ready(pod) for pod in replicas)
     return ["a previous scheduler replica has not stopped"] if is_stopping else []
 
 
@@ -54,7 +54,7 @@ def unready_simulators(daemon_set: Object | None, pods: Sequence[Object]) -> lis
     """Running ones, and none that this release has replaced: their complaints are out of date."""
     if not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):
         return []
-    current = (pod for pod in pods_of(MOCK_PLUGIN, pods) if "deletionTimestamp" not in pod["metadata"])
+    current = (pod for pod in pods_of(MOCK_PLUGIN, pods) if not is_terminating(pod))
     return [pod for pod in current if pod["status"]["phase"] == "Running" and not is_ready(pod)]
 
 

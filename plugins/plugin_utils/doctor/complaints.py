@@ -8,7 +8,7 @@ from ....runtime.hami.model.requests import containers_of, resources_of
 from ....runtime.hami.model.vocabulary import MIG_PREFIX, Vocabulary
 from ..checks.finding import Finding
 from ..npu.nodes import RESOURCE_PREFIX
-from ..objects import is_ready, name_of
+from ..objects import is_ready, is_terminating, name_of
 from .catalogue import finding, known_error_in
 from .parts import Part, node_of, statuses_of
 from .snapshot import Snapshot
@@ -17,9 +17,7 @@ _STARTING = ("ContainerCreating", "PodInitializing")
 
 
 def is_troubled(pod: Object) -> bool:
-    return (
-        pod["status"].get("phase") != "Succeeded" and not is_ready(pod) and "deletionTimestamp" not in pod["metadata"]
-    )
+    return pod["status"].get("phase") != "Succeeded" and not is_ready(pod) and not is_terminating(pod)
 
 
 def has_crashed(pod: Object) -> bool:

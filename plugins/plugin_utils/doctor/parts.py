@@ -97,7 +97,3 @@ def node_of(pod: Object) -> str:
 
 def statuses_of(pod: Object) -> list[Object]:
     return [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]
-
-
-def has_finished(pod: Object) -> bool:
-    return pod["status"].get("phase") in ("Succeeded", "Failed")

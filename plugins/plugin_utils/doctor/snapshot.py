@@ -9,7 +9,7 @@ from ....runtime.hami.model.nodes import GpuNode, read_node
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.pods import Pod, read_pod
 from ....runtime.hami.model.vocabulary import Vocabulary
-from ..objects import is_ready, name_of
+from ..objects import has_finished, is_ready, is_terminating, name_of
 from ..plan.survey import Survey
 from ..plan.values import Values, effective
 from ..settings import declared_variables, read_settings
@@ -18,7 +18,7 @@ from ..site.hosts import Host
 from ..site.snapshot import ClusterSnapshot
 from ..site.sources import chart_file
 from .facts import Facts
-from .parts import Part, has_finished, node_of, part_of
+from .parts import Part, node_of, part_of
 
 
 @cache
@@ -103,7 +103,7 @@ class Snapshot:
         found: dict[Part, list[Object]] = {part: [] for part in Part}
         for pod in self.pods:
             part = part_of(pod, self.namespace)
-            if part is Part.WORKLOAD or not ("deletionTimestamp" in pod["metadata"] or has_finished(pod)):
+            if part is Part.WORKLOAD or not (is_terminating(pod) or has_finished(pod)):
                 found[part].append(pod)
         return found
 

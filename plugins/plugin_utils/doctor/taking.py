@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
-from ....runtime.hami.model.objects import Object, annotations_of
+from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
 from ..site.cluster import Cluster
 from ..site.snapshot import ClusterSnapshot, take_snapshot
@@ -70,7 +70,7 @@ def take(connect: Callable[[], Cluster], start: Snapshot, pod: str = "") -> Snap
 def _find_release(cluster: Cluster, namespace: str) -> tuple[str, ClusterSnapshot]:
     """The webhook names its namespace, so nobody needs to."""
     site = take_snapshot(cluster, namespace)
-    owner = site.webhook and annotations_of(site.webhook).get("meta.helm.sh/release-namespace")
+    owner = site.webhook_owner()
     return (owner, take_snapshot(cluster, owner)) if owner and not site.release else (namespace, site)
 
 

@@ -10,13 +10,13 @@ from ....runtime.hami.model.budgets import read_budget
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.pods import read_pod
 from ..cordon import cordoned_by
-from ..objects import is_ready, name_of, pods_of
+from ..objects import is_ready, is_terminating, name_of, pods_of
 from ..site.cluster import ApiRefusal
 from ..site.snapshot import AGENT, by_name
 from ..text import counted, listed
 from .plan import BLOCKED, SKIPPED
 from .state import OWNER, PAUSE_LABEL
-from .tenancy import Tenancy, controller_of, is_terminating, losses, sort_pods, survives_eviction
+from .tenancy import Tenancy, controller_of, losses, sort_pods, survives_eviction
 from .work import NODES, GiveUp, Work
 
 _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)

@@ -7,7 +7,7 @@ from ....runtime.hami.model.objects import Object, annotations_of
 from ..checks.smoke import RUN_LABEL
 from ..node_rules import admits, why_closed
 from ..npu.nodes import holds_npus
-from ..objects import holds_gpus, labels_of, name_of, pods_of
+from ..objects import has_finished, holds_gpus, is_terminating, labels_of, name_of, pods_of
 from ..site.snapshot import SCHEDULER
 from .options import Options
 
@@ -24,7 +24,7 @@ class Tenancy:
 def sort_pods(pods: Iterable[Object], other_nodes: Callable[[], Iterable[Object]], npu_namespace: str) -> Tenancy:
     leaving, daemons = [], []
     for pod in pods:
-        if pod["status"].get("phase") in ("Succeeded", "Failed") or _MIRROR_ANNOTATION in annotations_of(pod):
+        if has_finished(pod) or _MIRROR_ANNOTATION in annotations_of(pod):
             continue
         if controller_of(pod).get("kind") == "DaemonSet":
             daemons += [pod] if holds_gpus(pod) else []
@@ -40,10 +40,6 @@ def controller_of(pod: Object) -> Object:
 
 def holds_accelerators(pod: Object) -> bool:
     return holds_gpus(pod) or holds_npus(pod)
-
-
-def is_terminating(pod: Object) -> bool:
-    return "deletionTimestamp" in pod["metadata"]
 
 
 def _is_needed_to_finish(pod: Object, npu_namespace: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ....runtime.hami.model.objects import Object
+from ....runtime.hami.model.objects import Object, annotations_of
 from ..gpu_operator.policy import POLICIES, active_policy
+from ..objects import is_ready
 from .cluster import Cluster
 from .helm import CHART_NAME, Release, read_release
 from .record import read_record
@@ -30,6 +31,10 @@ class ClusterSnapshot:
     policy: Object | None = None  # The GPU Operator's.
     record: Sequence[Object] = ()
     workloads: Sequence[Object] = ()  # Every pod that has not finished.
+
+    def webhook_owner(self, unknown: str = "") -> str:
+        """The namespace of the release that made the webhook; empty when there is no webhook."""
+        return annotations_of(self.webhook).get("meta.helm.sh/release-namespace", unknown) if self.webhook else ""
 
 
 class _ReadOnFirstUse(UserList[Object]):
@@ -67,6 +72,10 @@ def take_snapshot(cluster: Cluster, namespace: str) -> ClusterSnapshot:
 
 def read_policy(cluster: Cluster) -> Object | None:
     return active_policy((cluster.get(POLICIES) or {}).get("items", []))
+
+
+def ready_nodes(cluster: Cluster) -> dict[str, Object]:
+    return by_name([node for node in cluster.items("/api/v1/nodes") if is_ready(node)])
 
 
 def unfinished_pods(cluster: Cluster) -> list[Object]:

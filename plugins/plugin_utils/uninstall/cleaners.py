@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....runtime.hami.model.objects import Object
 from ...module_utils import leftovers
-from ..objects import waiting_reasons
+from ..objects import has_finished, waiting_reasons
 from ..settings import Settings
 from ..site.cluster import ApiRefusal, Cluster
 from ..site.evidence import log_of
@@ -75,4 +75,4 @@ def cleaner_pod(daemon_set: Object, entry: Object) -> Object:
 
 
 def _has_ended(pod: Object) -> bool:
-    return pod["status"]["phase"] in ("Succeeded", "Failed") or bool(_NO_IMAGE & waiting_reasons(pod).keys())
+    return has_finished(pod) or bool(_NO_IMAGE & waiting_reasons(pod).keys())

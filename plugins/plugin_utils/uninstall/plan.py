@@ -94,7 +94,7 @@ class Removal:
 def check_removal(removal: Removal) -> Iterator[Finding]:
     """Stops at the first fault that would make the rest meaningless."""
     cluster, namespace = removal.survey.cluster, removal.survey.settings.namespace
-    owner = cluster.webhook and annotations_of(cluster.webhook).get("meta.helm.sh/release-namespace", "another place")
+    owner = cluster.webhook_owner("another place")
     if cluster.release and cluster.release.chart != CHART_NAME:
         found = f"it is of chart {cluster.release.chart}, not ours"
         yield Finding("release-foreign", f"Helm release {namespace}/{RELEASE}", found, "Remove it with Helm.")

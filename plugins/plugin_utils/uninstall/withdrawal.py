@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
-from ..objects import is_ready, name_of
+from ..objects import name_of
 from ..site import helm
 from ..site.cluster import Cluster
 from ..site.record import append_to_record, drop_from_record
-from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name, our_pods, unfinished_pods
+from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, our_pods, ready_nodes, unfinished_pods
 from ..text import listed
 from ..waiting import wait_while
 from . import kinds
@@ -58,12 +58,9 @@ class Withdrawal:
                 self.cluster.delete(f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}")
         return pods
 
-    def _ready_nodes(self) -> dict[str, Object]:
-        return by_name([node for node in self.cluster.items("/api/v1/nodes") if is_ready(node)])
-
     def _wait_until_gone(self, find: Callable[[], list[Object]]) -> None:
         """A node that is down cannot confirm that its pods have stopped."""
-        ready, seconds = self._ready_nodes(), self.removal.survey.settings.timeout
+        ready, seconds = ready_nodes(self.cluster), self.removal.survey.settings.timeout
         if left := wait_while(lambda: [name_of(p) for p in find() if p["spec"].get("nodeName") in ready], seconds):
             raise SiteError(
                 f"{listed(left)} did not stop within {seconds} s. See `kubectl describe pod`, or raise hami_timeout, "
@@ -75,7 +72,7 @@ class Withdrawal:
         entries = kinds.of_kind(self.removal.entries, kinds.RESOURCES)
 
         def offering() -> bool:
-            nodes = self._ready_nodes()
+            nodes = ready_nodes(self.cluster)
             return any(
                 nodes[entry["node"]]["status"]["allocatable"].get(name, "0") != "0"
                 for entry in kinds.on_nodes(entries, nodes)
@@ -85,7 +82,7 @@ class Withdrawal:
         wait_while(offering, _KUBELET_REPORT_SECONDS)
 
     def _clean_without_ssh(self, release: helm.Release, held: list[str]) -> list[Object]:
-        nodes = self._ready_nodes().keys() - self.removal.host_of_node.keys() - set(held)
+        nodes = ready_nodes(self.cluster).keys() - self.removal.host_of_node.keys() - set(held)
         entries = kinds.on_nodes(kinds.of_kind(self.removal.entries, kinds.AGENT), nodes)
         return clean_through_pods(self.cluster, self.removal.survey.settings, release, entries, self.say)
 

@@ -9,7 +9,7 @@ from ..checks.finding import Finding, stop_on
 from ..errors import SiteError
 from ..gpu_operator.policy import PLUGIN_LABEL, Operator, read_operator
 from ..gpu_operator.switch import start_plugin, stop_plugin
-from ..objects import holds_gpus, label_entry, labels_of, name_of, pods_of
+from ..objects import has_finished, holds_gpus, label_entry, labels_of, name_of, pods_of
 from ..plan.runtime import plan_runtime
 from ..plan.survey import GPU_LABEL, Survey
 from ..plan.values import agent_selector, effective
@@ -130,4 +130,4 @@ def _operator_with_plugin(cluster: Cluster) -> Operator | None:
 
 def _pods_on(cluster: Cluster, node: str) -> list[Object]:
     pods = cluster.items("/api/v1/pods", field_selector=f"spec.nodeName={node}")
-    return [pod for pod in pods if pod["status"]["phase"] not in ("Succeeded", "Failed")]
+    return [pod for pod in pods if not has_finished(pod)]

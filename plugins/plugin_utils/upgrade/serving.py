@@ -8,7 +8,7 @@ from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import read_vocabulary
 from ..checks.readiness import agent_obstacles, scheduler_obstacles
 from ..errors import SiteError
-from ..objects import is_ready, name_of, pods_of, waiting_reasons
+from ..objects import is_ready, is_terminating, name_of, pods_of, waiting_reasons
 from ..site.readiness import admission_obstacles, evidence_of
 from ..site.smoke import run_smoke, stop_on_failures
 from ..site.snapshot import AGENT, SCHEDULER, by_name, our_pods
@@ -69,7 +69,7 @@ class Serving:
         return [
             f"{name_of(pod)} has not stopped"
             for pod in pods_of(SCHEDULER, our_pods(self._work.cluster, self._work.settings.namespace))
-            if "deletionTimestamp" in pod["metadata"] and pod["spec"].get("nodeName") in nodes
+            if is_terminating(pod) and pod["spec"].get("nodeName") in nodes
         ]
 
     def _wait(
@@ -79,7 +79,7 @@ class Serving:
 
         def look() -> list[str]:
             chosen = choose(our_pods(cluster, self._work.settings.namespace))
-            pods[:] = (pod for pod in chosen if "deletionTimestamp" not in pod["metadata"])
+            pods[:] = (pod for pod in chosen if not is_terminating(pod))
             for pod in pods:
                 if pod["metadata"]["uid"] not in self._earlier and (trouble := _trouble_of(pod)):
                     raise SiteError(f"Pod {pod['metadata']['name']} cannot start ({trouble}).")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
-from ..objects import holds_gpus, is_ready, name_of
+from ..objects import holds_gpus, name_of
 from ..plan.values import Values, effective
 from ..settings import Settings
 from ..site.cluster import Cluster
 from ..site.helm import read_release
-from ..site.snapshot import by_name
+from ..site.snapshot import ready_nodes
 from ..text import MOST_NAMED
 from ..waiting import wait_while
 
@@ -35,7 +35,7 @@ class Work:
         return effective(release.defaults, release.values) if release else {}
 
     def ready_nodes(self) -> dict[str, Object]:
-        return by_name([node for node in self.cluster.items("/api/v1/nodes") if is_ready(node)])
+        return ready_nodes(self.cluster)
 
     def delete(self, path: str) -> None:
         if self.cluster.get(path):
