@@ -1,0 +1,36 @@
+"""Reading what concerns a few nodes, at a cost that does not grow with the cluster."""
+
+from collections.abc import Collection
+
+from ....runtime.hami.model.objects import Object
+from .cluster import Cluster
+from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name
+
+_FEW = 50  # Beyond it, one list costs less than a request for each.
+
+
+def nodes_named(cluster: Cluster, names: Collection[str]) -> dict[str, Object]:
+    """Those that the cluster has."""
+    if len(names) > _FEW:
+        nodes = by_name(cluster.items("/api/v1/nodes"))
+        return {name: nodes[name] for name in names if name in nodes}
+    return {name: node for name in names if (node := cluster.get(f"/api/v1/nodes/{name}"))}
+
+
+def our_pods_on(cluster: Cluster, namespace: str, names: Collection[str]) -> list[Object]:
+    """Those of our DaemonSets."""
+    path, selector = f"/api/v1/namespaces/{namespace}/pods", f"app.kubernetes.io/component in ({AGENT},{MOCK_PLUGIN})"
+    if len(names) > _FEW:
+        wanted = set(names)
+        return [pod for pod in cluster.items(path, label_selector=selector) if pod["spec"].get("nodeName") in wanted]
+    return [
+        pod
+        for name in names
+        for pod in cluster.items(path, label_selector=selector, field_selector=f"spec.nodeName={name}")
+    ]
+
+
+def scheduler_pods(cluster: Cluster, namespace: str) -> list[Object]:
+    return cluster.items(
+        f"/api/v1/namespaces/{namespace}/pods", label_selector=f"app.kubernetes.io/component={SCHEDULER}"
+    )
