@@ -24,6 +24,25 @@ class Contender(Enum):
     HAMI_CORE = "HAMi-core"
 
 
+def limited(contender: Contender, library: Path | None, directory: Path, uuid: str, cores: int) -> dict[str, str]:
+    """A memory limit and, unless `cores` is 0, a forced core limit, each given as its device plugin gives it."""
+    policy = "force" if cores else "default"
+    if contender is Contender.NO_SHIM or library is None:
+        return {}
+    if contender is Contender.SHIM:
+        write_slice(directory, [CardLimit(uuid, MEMORY_LIMIT, cores)], policy)
+        return {"LD_PRELOAD": str(shutil.copy(library, directory))}
+    return {
+        "LD_PRELOAD": str(library),
+        "CUDA_REDIRECT": str(library),
+        "CUDA_DEVICE_MEMORY_LIMIT_0": str(MEMORY_LIMIT),
+        "CUDA_DEVICE_SM_LIMIT": str(cores),
+        "CUDA_DEVICE_MEMORY_SHARED_CACHE": str(directory / "region.cache"),
+        "GPU_CORE_UTILIZATION_POLICY": policy,
+        "LIBCUDA_LOG_LEVEL": "0",
+    }
+
+
 @dataclass(frozen=True)
 class Container:
     directory: Path
@@ -68,22 +87,10 @@ class Rig:
         return Machine.create(self.new_directory(), ["A100-80GB"], context_ms=context_ms)
 
     def container(self, contender: Contender, machine: Machine, cores: int = 0) -> Container:
-        """A memory limit and, unless `cores` is 0, a forced core limit, each given as its device plugin gives it."""
-        directory, env = self.new_directory(), machine.env
-        if contender is Contender.SHIM:
-            write_slice(directory, [CardLimit(machine.uuids[0], MEMORY_LIMIT, cores)], "force" if cores else "default")
-            env["LD_PRELOAD"] = str(shutil.copy(self.shim, directory))
-        elif contender is Contender.HAMI_CORE:
-            env |= {
-                "LD_PRELOAD": str(self.hami_core),
-                "CUDA_REDIRECT": str(self.hami_core),
-                "CUDA_DEVICE_MEMORY_LIMIT_0": str(MEMORY_LIMIT),
-                "CUDA_DEVICE_SM_LIMIT": str(cores),
-                "CUDA_DEVICE_MEMORY_SHARED_CACHE": str(directory / "region.cache"),
-                "GPU_CORE_UTILIZATION_POLICY": "force" if cores else "default",
-                "LIBCUDA_LOG_LEVEL": "0",
-            }
-        return Container(directory, self.workload, env)
+        directory = self.new_directory()
+        library = self.hami_core if contender is Contender.HAMI_CORE else self.shim
+        env = limited(contender, library, directory, machine.uuids[0], cores)
+        return Container(directory, self.workload, machine.env | env)
 
     def interleaved(self, rounds: int, measure: Callable[[Contender], float]) -> dict[Contender, float]:
         """Each contender's median. They take turns, so that a busy host disturbs all alike."""

@@ -32,7 +32,7 @@ def training_step(process, seconds):
     [
         *((cores, kernel_ms, "kernel") for cores in (10, 30, 70) for kernel_ms in (0.05, 2)),
         (30, 200, "kernel"),
-        *((30, 1, style) for style in ("graph", "per_thread", "several_streams", "beside_a_capture")),
+        *((30, 1, style) for style in ("graph", "per_thread", "several_streams", "beside_a_capture", "legacy")),
         (30, 20, "copied_back"),
     ],
 )

@@ -94,6 +94,20 @@ def beside_a_capture(cuda, spin):
     return launch
 
 
+def legacy(cuda, spin):
+    """The launches of CUDA 3, in turns. The simulator has no cuParamSetv, so only a real card runs this."""
+    cuda.cuFuncSetBlockShape(spin.function, 1, 1, 1)
+    cuda.cuParamSetv(spin.function, 0, spin.parameters.contents, 8)
+    cuda.cuParamSetSize(spin.function, 8)
+    calls = itertools.cycle([(cuda.cuLaunch,), (cuda.cuLaunchGrid, 1, 1), (cuda.cuLaunchGridAsync, 1, 1, None)])
+
+    def launch():
+        call, *arguments = next(calls)
+        call(spin.function, *arguments)
+
+    return launch
+
+
 STYLES = {
     function.__name__: function
     for function in (
@@ -101,3 +115,4 @@ STYLES = {
         *(several_streams, new_streams, synchronised, copied_back, beside_a_capture),
     )
 }
+HARDWARE_STYLES = STYLES | {"legacy": legacy}

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from tests.shim.allocations import KINDS
 from tests.shim.driver_calls import CudaError, Driver
-from tests.shim.launches import GRAPH_KERNELS, STYLES, Spin
+from tests.shim.launches import GRAPH_KERNELS, HARDWARE_STYLES, Spin
 
 
 class Program:
@@ -101,7 +101,7 @@ class Program:
     def load(self, kernel_ms, seconds, warm_up=0.0, style="kernel"):
         """Ask for all of the card's time, and return the percentage got after the warm-up."""
         kernels = GRAPH_KERNELS if style == "graph" else 1
-        launch = STYLES[style](self.cuda, Spin(self.cuda, round(kernel_ms * 1e6)))
+        launch = HARDWARE_STYLES[style](self.cuda, Spin(self.cuda, round(kernel_ms * 1e6)))
         # Waiting now and then keeps a queue that nothing limits from outlasting the test.
         between_waits = max(1, int(250 / (kernel_ms * kernels)))
         for duration in (warm_up, seconds):
@@ -116,7 +116,7 @@ class Program:
 
     def launch(self, kernel_ms=0.0, count=1, style="kernel"):
         """The seconds that the launches themselves took."""
-        launch = STYLES[style](self.cuda, Spin(self.cuda, round(kernel_ms * 1e6)))
+        launch = HARDWARE_STYLES[style](self.cuda, Spin(self.cuda, round(kernel_ms * 1e6)))
         start = time.monotonic()
         for _ in range(count):
             launch()
