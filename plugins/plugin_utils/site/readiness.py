@@ -1,6 +1,5 @@
 """Waiting until GPU pods can run."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from ....runtime.hami.model.nodes import GpuNode, read_node
@@ -11,11 +10,11 @@ from ..checks.smoke import scheduler_to_name
 from ..errors import SiteError
 from ..objects import is_ready
 from ..settings import Settings
+from ..waiting import wait_while
 from .cluster import ApiRefusal, Cluster
 from .evidence import events_of, log_of, section
 from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name, our_pods
 
-_POLL_SECONDS = 0.5
 _MOST_SHOWN = 5
 
 
@@ -24,32 +23,32 @@ def wait_until_ready(
 ) -> list[GpuNode]:
     apps = f"/apis/apps/v1/namespaces/{settings.namespace}"
     words = read_vocabulary(values)
-    deadline = time.monotonic() + settings.timeout
     said: set[str] = set()
-    while True:
-        deployment, daemon_set = (
-            cluster.get(f"{apps}/deployments/{SCHEDULER}"),
-            cluster.get(f"{apps}/daemonsets/{AGENT}"),
-        )
+    gpu_nodes: list[GpuNode] = []
+    suspects: list[Object] = []
+
+    def look() -> list[str]:
+        deployment = cluster.get(f"{apps}/deployments/{SCHEDULER}")
+        daemon_set = cluster.get(f"{apps}/daemonsets/{AGENT}")
         pods = our_pods(cluster, settings.namespace)
         nodes = by_name(cluster.items("/api/v1/nodes"))
-        gpu_nodes = [read_node(nodes[name], words) if name in nodes else GpuNode(name) for name in node_names]
+        gpu_nodes[:] = [read_node(nodes[name], words) if name in nodes else GpuNode(name) for name in node_names]
+        suspects[:] = [item for item in (deployment, daemon_set) if item] + [pod for pod in pods if not is_ready(pod)]
         waiting = obstacles(deployment, daemon_set, pods, gpu_nodes)
         if values["mockDevicePlugin"]["enabled"]:
             simulators = cluster.get(f"{apps}/daemonsets/{MOCK_PLUGIN}")
             _stop_on_refusals(cluster, unready_simulators(simulators, pods))
             waiting = simulator_obstacles(simulators, pods, gpu_nodes) or waiting
         waiting = waiting or admission_obstacles(cluster, settings.namespace, values, words)
-        if not waiting:
-            return gpu_nodes
-        if time.monotonic() > deadline:
-            suspects = [item for item in (deployment, daemon_set) if item] + [pod for pod in pods if not is_ready(pod)]
-            raise SiteError("\n".join(_explain(cluster, settings.timeout, waiting, suspects)))
         for line in waiting[:_MOST_SHOWN]:
             if line not in said:
                 said.add(line)
                 say(f"Waiting: {line}")
-        time.sleep(_POLL_SECONDS)
+        return waiting
+
+    if waiting := wait_while(look, settings.timeout):
+        raise SiteError("\n".join(_explain(cluster, settings.timeout, waiting, suspects)))
+    return gpu_nodes
 
 
 def _stop_on_refusals(cluster: Cluster, pods: Sequence[Object]) -> None:

@@ -1,7 +1,6 @@
 """Running the smoke Job on GPU nodes."""
 
 import secrets
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,12 +12,12 @@ from ..objects import is_selected
 from ..plan.values import agent_selector, effective
 from ..settings import Settings
 from ..text import listed
+from ..waiting import wait_while
 from .cluster import Cluster
 from .evidence import events_of, log_of, section
 from .helm import CHART_NAME, read_release
 from .snapshot import by_name
 
-_POLL_SECONDS = 0.3
 _CLEAN_UP_SECONDS = 30
 _MOST_EXPLAINED = 3
 
@@ -77,9 +76,8 @@ class SmokeRun:
     def on(self, nodes: Sequence[GpuNode]) -> list[Outcome]:
         try:
             jobs = [self._cluster.create(self._jobs_path, self._smoke.job(node.name, self._id)) for node in nodes]
-            deadline = time.monotonic() + self._smoke.settings.timeout
-            while sum(map(is_decided, (pods := self._pods()).values())) < len(jobs) and time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
+            wait_while(lambda: sum(map(is_decided, self._pods().values())) < len(jobs), self._smoke.settings.timeout)
+            pods = self._pods()
             return [
                 self._judge(node, job, pods.get(job["metadata"]["uid"])) for node, job in zip(nodes, jobs, strict=True)
             ]
@@ -105,6 +103,4 @@ class SmokeRun:
 
     def _clean_up(self) -> None:
         self._cluster.request("DELETE", self._jobs_path, label_selector=self._selector, propagation_policy="Background")
-        deadline = time.monotonic() + _CLEAN_UP_SECONDS
-        while self._pods() and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+        wait_while(self._pods, _CLEAN_UP_SECONDS)
