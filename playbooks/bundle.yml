@@ -1,5 +1,6 @@
 - name: Bundle GPU sharing for a site with no network
   hosts: localhost
   gather_facts: false
-  roles:
-    - hami.gpu.bundle
+  tasks:
+    - name: Bundle
+      ansible.builtin.import_role: {name: hami.gpu.bundle, rolespec_validate: false}

@@ -1,5 +1,6 @@
 - name: Prove GPU sharing
   hosts: localhost
   gather_facts: false
-  roles:
-    - hami.gpu.smoke
+  tasks:
+    - name: Test the nodes
+      ansible.builtin.import_role: {name: hami.gpu.smoke, rolespec_validate: false}

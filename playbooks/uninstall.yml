@@ -1,10 +1,5 @@
 - name: Look at the GPU nodes
-  hosts: gpu_nodes
-  gather_facts: false
-  become: true
-  any_errors_fatal: true
-  roles:
-    - hami.gpu.snapshot
+  ansible.builtin.import_playbook: parts/look.yml
 
 - name: Remove the release
   hosts: localhost

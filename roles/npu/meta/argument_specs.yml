@@ -13,3 +13,9 @@ argument_specs:
         description: The image in which the smoke Job runs the npu-smi that the runtime mounts. Empty means hami_image_base.
         type: str
         default: ""
+  look:
+    short_description: Look for a CDI specification on an Ascend node
+    options: {}
+  label:
+    short_description: Set the placement labels where NPU Feature Discovery cannot
+    options: {}
