@@ -6,6 +6,10 @@ from ...runtime.hami.model.objects import Object, condition_of
 from ...runtime.hami.model.requests import containers_of, resources_of
 from ...runtime.hami.model.vocabulary import MIG_PREFIX, STANDARD
 
+# Reasons for a container to wait that more waiting will not mend. ErrImagePull is not one: the first try may just fail.
+NO_IMAGE = frozenset({"ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName"})
+CANNOT_START = NO_IMAGE | {"CreateContainerConfigError"}
+
 
 def labels_of(item: Object) -> Mapping[str, str]:
     return item["metadata"].get("labels") or {}

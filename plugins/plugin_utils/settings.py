@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .errors import SiteError
-from .paths import ROLES
+from .paths import ROLES, read_yaml
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -53,7 +52,7 @@ class Settings:
 
 @cache
 def declared_variables() -> dict[str, Any]:
-    specs = (yaml.safe_load(path.read_bytes()) for path in sorted(ROLES.glob("*/meta/argument_specs.yml")))
+    specs = map(read_yaml, sorted(ROLES.glob("*/meta/argument_specs.yml")))
     entries = (entry for spec in specs for entry in spec["argument_specs"].values())
     return {name: option for entry in entries for name, option in entry["options"].items() if name.startswith(PREFIX)}
 

@@ -9,7 +9,7 @@ from ....runtime.hami.model.objects import Object, annotations_of, condition_of
 from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.reasons import CARD_IS_FULL
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ..objects import waiting_reasons
+from ..objects import CANNOT_START, waiting_reasons
 from ..plan.values import image_reference, pull_secrets
 from ..settings import Settings
 
@@ -21,7 +21,6 @@ PASSED = "Test PASSED"
 _SCC_ANNOTATION = "openshift.io/scc"
 # The log then comes with the pod's status, so judging any number of nodes takes one read.
 _KEEPING_THE_LOG = f'"$@" 2>&1 | tee /dev/termination-log; grep -qx "{PASSED}" /dev/termination-log'
-_HOPELESS = {"CreateContainerConfigError", "ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName"}
 _NO_ROOM = (*CARD_IS_FULL, "Insufficient ", "Too many pods")
 
 
@@ -158,4 +157,4 @@ def found_no_room(pod: Object) -> bool:
 
 
 def is_decided(pod: Object) -> bool:
-    return read_pod(pod).finished or found_no_room(pod) or bool(_HOPELESS & waiting_reasons(pod).keys())
+    return read_pod(pod).finished or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())

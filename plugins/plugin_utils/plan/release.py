@@ -42,7 +42,7 @@ def plan_release(survey: Survey, sources: Sources, images: Mapping[str, ImagePla
         reason = f"its status is {release.status}"
     elif release.values != values:
         reason = "its values change"
-    elif release.description != description_of(sources.chart_digest):
+    elif not release.description.endswith(description_of(sources.chart_digest)):  # A rollback puts words before it.
         reason = "its chart changes"
     elif cluster.missing_objects:
         reason = f"it has lost {', '.join(cluster.missing_objects)}"

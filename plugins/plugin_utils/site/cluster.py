@@ -13,6 +13,7 @@ from ..errors import SiteError
 try:
     from kubernetes import client, config
     from kubernetes.client.exceptions import ApiException
+    from kubernetes.dynamic.exceptions import ResourceNotFoundError
     from openshift.dynamic import DynamicClient
     from urllib3.exceptions import HTTPError
 except ImportError as error:
@@ -69,6 +70,12 @@ class Cluster:
             resource = self._dynamic.resources.get(api_version=manifest["apiVersion"], kind=manifest["kind"])
         return str(resource.path(name=manifest["metadata"]["name"], namespace=manifest["metadata"].get("namespace")))
 
+    def has(self, manifest: Object) -> bool:
+        try:
+            return self.get(self.path_of(manifest)) is not None
+        except ResourceNotFoundError:  # Its CustomResourceDefinition was removed, and the object with it.
+            return False
+
     def request(
         self, method: str, path: str, body: Object | None = None, *, seconds: float = _REQUEST_SECONDS, **options: Any
     ) -> bytes:
@@ -91,8 +98,15 @@ def connect(kubeconfig: str, context: str, discovery_cache: Path) -> Cluster:
     configuration.retries = 0
     api = client.ApiClient(configuration)
     with _explained(configuration.host):
-        # First, because discovery has no time limit.
-        version = client.VersionApi(api).get_code(_request_timeout=_CONNECT_SECONDS).git_version
+        # First and without discovery, which has no time limit. VersionApi would load its models in every task.
+        plain = DynamicClient(api, discoverer=lambda *_: None)
+        answer = plain.request("GET", "/version", serialize=False, _request_timeout=_CONNECT_SECONDS).data
+        try:
+            version = json.loads(answer)["gitVersion"]
+        except (ValueError, TypeError, KeyError) as error:
+            raise SiteError(
+                f"{configuration.host} answers, but not as a Kubernetes API server. Check the server in {source}."
+            ) from error
         return Cluster(DynamicClient(api, cache_file=str(discovery_cache)), configuration.host, version)
 
 

@@ -60,9 +60,7 @@ def take_snapshot(cluster: Cluster, namespace: str) -> ClusterSnapshot:
         namespace=cluster.get(f"/api/v1/namespaces/{namespace}"),
         webhook=cluster.get("/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/hami-webhook"),
         release=release,
-        missing_objects=[
-            f"{item['kind']} {item['metadata']['name']}" for item in objects if not cluster.get(cluster.path_of(item))
-        ],
+        missing_objects=[f"{item['kind']} {item['metadata']['name']}" for item in objects if not cluster.has(item)],
         pods=our_pods(cluster, namespace),
         policy=read_policy(cluster),
         record=record,

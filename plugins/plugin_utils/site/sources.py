@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ..errors import SiteError
-from ..paths import CHART, RUNTIME
+from ..paths import CHART, RUNTIME, read_yaml
 from ..plan.delivery import Delivery
 from ..settings import Settings
 from .bundle import Bundle, how_to_install, read_bundle
@@ -55,7 +53,7 @@ def read_sources(settings: Settings) -> Sources:
 
 
 def chart_file(name: str) -> dict[str, Any]:
-    return dict(yaml.safe_load((CHART / name).read_bytes()))
+    return read_yaml(CHART / name)
 
 
 def _digest(sources: list[Path]) -> str:
