@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 SECRET = "hami-scheduler-tls"
 WEBHOOK_PATH = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/hami-webhook"
 _POLL_SECONDS = 3
+# Until the first certificate is served and trusted. Replicas race to write it, and Helm creates the webhook last.
+_FIRST_POLL_SECONDS = 0.25
 _CLOCK_SKEW = timedelta(hours=1)
 
 
@@ -39,14 +41,16 @@ class Certificates:
     _served: bytes = b""
 
     async def run(self) -> None:
+        has_settled = False
         while True:
             try:
-                await self.refresh(datetime.now(UTC))
+                has_settled |= await self.refresh(datetime.now(UTC))
             except (ApiError, ValueError, KeyError, ssl.SSLError) as error:
                 log.warning("cannot refresh the certificate in Secret %s/%s: %r", self.namespace, SECRET, error)
-            await asyncio.sleep(_POLL_SECONDS if self.loaded.is_set() else 0.5)
+            await asyncio.sleep(_POLL_SECONDS if has_settled else _FIRST_POLL_SECONDS)
 
-    async def refresh(self, now: datetime) -> None:
+    async def refresh(self, now: datetime) -> bool:
+        """False if the webhook that should trust our certificate does not exist yet."""
         # The webhook before the Secret, so that its resource version also guards against writing an older bundle.
         webhook = await get_if_present(self.client, WEBHOOK_PATH) if self.lifetime else None
         path = f"/api/v1/namespaces/{self.namespace}/secrets/{SECRET}"
@@ -66,6 +70,7 @@ class Certificates:
                 ]
                 await self.client.patch(WEBHOOK_PATH, {**_unchanged_since(webhook), "webhooks": entries})
         self._serve(files["tls.crt"], files["tls.key"])
+        return webhook is not None or not self.lifetime
 
     def _renewed(
         self, files: Mapping[str, bytes], now: datetime, lifetime: timedelta, is_trusted: bool

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from datetime import datetime
+from typing import NamedTuple
 
 from ..kube.client import NOT_FOUND, ApiError, Client, get_if_present, pod_path
 
@@ -11,30 +13,34 @@ log = logging.getLogger(__name__)
 
 LEASE = "hami-scheduler"
 ROLE_LABEL = "hami.io/scheduler-role"
-_POLL_SECONDS = 2
+_POLL_SECONDS = 1
 # Far below the Lease's 15 seconds, so no other replica can have taken it from a running kube-scheduler meanwhile.
 _TRUST_SECONDS = 5
+# For the last leader's binds that are still on their way.
+_HANDOVER_SECONDS = 1
 
 
 class NotLeading(Exception):
     pass
 
 
+class _Term(NamedTuple):
+    holder: str
+    began: str
+
+    def handover_left(self) -> float:
+        """Our own kube-scheduler wrote the time, so it is by our clock."""
+        age = time.time() - datetime.fromisoformat(self.began).timestamp() if self.began else 0
+        return _HANDOVER_SECONDS - min(max(age, 0), _HANDOVER_SECONDS)
+
+
 class Leadership:
-    def __init__(
-        self,
-        client: Client,
-        namespace: str,
-        pod_name: str,
-        catch_up: Callable[[], Awaitable[None]],
-        handover_seconds: float = 1,
-    ) -> None:
+    def __init__(self, client: Client, namespace: str, pod_name: str, catch_up: Callable[[], Awaitable[None]]) -> None:
         self._client = client
         self._namespace = namespace
         self._pod_name = pod_name
         self._catch_up = catch_up
-        self._handover_seconds = handover_seconds
-        self._caught_up_in: tuple[str, str] | None = None
+        self._caught_up_in: _Term | None = None
         self._trusted_until = 0.0
         self._checking = asyncio.Lock()
 
@@ -69,7 +75,7 @@ class Leadership:
         term = await self._own_term()
         if term and term != self._caught_up_in:
             self._trusted_until = 0
-            await asyncio.sleep(self._handover_seconds)  # For the last leader's binds that are still on their way.
+            await asyncio.sleep(term.handover_left())
             await self._catch_up()
             self._caught_up_in = term
             log.info("leading, and caught up")
@@ -77,13 +83,14 @@ class Leadership:
         else:
             self._trusted_until = asked + _TRUST_SECONDS if term else 0
 
-    async def _own_term(self) -> tuple[str, str] | None:
+    async def _own_term(self) -> _Term | None:
         path = f"/apis/coordination.k8s.io/v1/namespaces/{self._namespace}/leases/{LEASE}"
         lease = await get_if_present(self._client, path)
         if lease is None:
             return None
         holder = lease["spec"].get("holderIdentity") or ""
-        return (holder, lease["spec"].get("acquireTime", "")) if holder.partition("_")[0] == self._pod_name else None
+        is_ours = holder.partition("_")[0] == self._pod_name
+        return _Term(holder, lease["spec"].get("acquireTime", "")) if is_ours else None
 
     async def _label(self, role: str) -> None:
         """The metrics Service selects the leader. Through the status, which cannot change what a pod runs."""

@@ -89,3 +89,21 @@ def test_another_issuers_renewal_is_served_without_a_write_and_a_bad_one_is_not(
         asyncio.run(replica.refresh(START))
     assert serials[0] != serials[1] == handshake(replica, bundle_of(issuer_api))
     assert api.patches == []
+
+
+def test_a_webhook_that_is_created_after_the_start_is_not_left_to_the_slow_poll(monkeypatch):
+    api, pauses = cluster(), []
+    webhook = api.objects.pop("hami-webhook")
+
+    async def pause(seconds):
+        pauses.append(seconds)
+        api.store(webhook)
+        if len(pauses) == 2:
+            raise asyncio.CancelledError
+
+    monkeypatch.setattr(asyncio, "sleep", pause)
+    replica = Certificates(api, "hami-system", LIFETIME)
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(replica.run())
+    assert pauses == [0.25, 3]
+    assert handshake(replica, bundle_of(api))
