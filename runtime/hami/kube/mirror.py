@@ -36,6 +36,7 @@ class Mirror(Generic[Item]):
         self._on_change = on_change
         self._on_remove = on_remove
         self._version = ""
+        self._item_versions: dict[str, str | None] = {}
         self._reload_wanted = asyncio.Event()
 
     async def run(self) -> None:
@@ -68,20 +69,31 @@ class Mirror(Generic[Item]):
 
     async def fetch(self) -> tuple[dict[str, Item], str]:
         """The objects as they are now, and their resource version. The copy is left alone."""
+        items, _, version = await self._list()
+        return items, version
+
+    async def _list(self) -> tuple[dict[str, Item], dict[str, str | None], str]:
         items: dict[str, Item] = {}
+        versions: dict[str, str | None] = {}
         position = ""
         while True:
             page = await self._client.get(self._path, {**self._query, "limit": "500", "continue": position})
-            items.update((item["metadata"]["uid"], self._read(item)) for item in page["items"])
+            for item in page["items"]:
+                uid = item["metadata"]["uid"]
+                version = versions[uid] = item["metadata"].get("resourceVersion")
+                # Reading costs most of a relist, and few objects have changed.
+                items[uid] = (
+                    self.items[uid] if version and version == self._item_versions.get(uid) else self._read(item)
+                )
             if not (position := page["metadata"].get("continue", "")):
-                return items, page["metadata"]["resourceVersion"]
+                return items, versions, page["metadata"]["resourceVersion"]
 
     async def _load(self) -> None:
-        current, self._version = await self.fetch()
+        current, versions, self._version = await self._list()
         for uid in self.items.keys() - current.keys():
             self._remove(uid)
         for uid, item in current.items():
-            self._store(uid, item)
+            self._store(uid, item, versions[uid])
         if not self._reload_wanted.is_set():
             self.loaded.set()
 
@@ -90,17 +102,19 @@ class Mirror(Generic[Item]):
             kind, item = event["type"], event["object"]
             if kind == "ERROR":
                 raise ApiError(item["code"], item["message"])
+            self._version = item["metadata"]["resourceVersion"]
             if kind == "DELETED":
                 self._remove(item["metadata"]["uid"])
             elif kind != "BOOKMARK":
-                self._store(item["metadata"]["uid"], self._read(item))
-            self._version = item["metadata"]["resourceVersion"]
+                self._store(item["metadata"]["uid"], self._read(item), self._version)
 
-    def _store(self, uid: str, item: Item) -> None:
-        if self.items.get(uid) != item:
+    def _store(self, uid: str, item: Item, version: str | None) -> None:
+        self._item_versions[uid] = version
+        if (known := self.items.get(uid)) is not item and known != item:
             self.items[uid] = item
             self._on_change(item)
 
     def _remove(self, uid: str) -> None:
+        self._item_versions.pop(uid, None)
         if uid in self.items:
             self._on_remove(self.items.pop(uid))

@@ -1,6 +1,7 @@
 """Running as a container's main process."""
 
 import asyncio
+import gc
 import logging
 import signal
 import ssl
@@ -23,6 +24,8 @@ def run_until_terminated(main: Coroutine[None, None, None]) -> None:
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     uvloop.run(run())
+    # Or the interpreter would take every remembered object apart on its way out.
+    gc.freeze()
 
 
 @asynccontextmanager
