@@ -11,9 +11,9 @@ from ..plugin_utils.plan.runtime import describe_runtime, record_runtime
 from ..plugin_utils.plan.site import plan_site
 from ..plugin_utils.rollout import gpu_operator, npu_operator, scope
 from ..plugin_utils.rollout.action import RolloutAction
-from ..plugin_utils.rollout.forecast import Forecast
 from ..plugin_utils.rollout.inventory import Inventory, hosts_of, match_hosts
 from ..plugin_utils.rollout.options import GPU_OPERATOR, NPU_OPERATOR, RUNTIME
+from ..plugin_utils.rollout.outlook import Census
 from ..plugin_utils.rollout.plan import Plan
 from ..plugin_utils.rollout.planning import make_plan
 from ..plugin_utils.rollout.state import OWNER
@@ -28,13 +28,13 @@ from ..plugin_utils.upgrade.plugin_swap import nodes_to_swap
 class ActionModule(RolloutAction, SurveyingAction):
     def act(self) -> Result:
         inventory = match_hosts(self.survey, *(hosts_of(name, self.variables) for name in ("gpu_nodes", "npu_nodes")))
-        self._forecast, change = Forecast(self.work), self.work.options.change
+        self._census, change = Census(self.work), self.work.options.change
         result: Result = {}
         if change == RUNTIME:
             plan, result["site_plan"] = self._plan_runtime(inventory)
         else:
             plan = self._plan(self._scope(inventory), inventory)
-        self.say(*describe_plan(plan, self._forecast, with_pods=self.check_mode))
+        self.say(*describe_plan(plan, self._census, with_pods=self.check_mode))
         if change == GPU_OPERATOR and (loose := gpu_operator.not_held(self.survey.cluster.nodes.values())):
             names = listed(node["metadata"]["name"] for node in loose)
             self.say(f"Holding the GPU Operator back from {names}, with the label {gpu_operator.HOLD_LABEL}.")
@@ -47,7 +47,7 @@ class ActionModule(RolloutAction, SurveyingAction):
         return {**result, "hosts": plan.waiting_hosts, "batch_size": plan.batch_size}
 
     def _plan(self, wanted: scope.Scope, inventory: Inventory, undo: tuple[Object, ...] = ()) -> Plan:
-        return make_plan(wanted, inventory, self._forecast, self.work.options, self.arguments["window_end"], undo)
+        return make_plan(wanted, inventory, self._census, self.arguments["window_end"], undo)
 
     def _scope(self, inventory: Inventory) -> scope.Scope:
         options, nodes = self.work.options, self.survey.cluster.nodes

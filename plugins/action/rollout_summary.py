@@ -5,6 +5,7 @@ from dataclasses import asdict
 from ..plugin_utils.action import Result
 from ..plugin_utils.rollout.action import RolloutAction
 from ..plugin_utils.rollout.plan import load_plan
+from ..plugin_utils.rollout.spread import spread_scheduler
 from ..plugin_utils.rollout.summary import needs_attention, outcome, table, verdict
 from ..plugin_utils.rollout.work import NODES
 from ..plugin_utils.site.snapshot import by_name
@@ -16,6 +17,8 @@ class ActionModule(RolloutAction):
         if self.check_mode:
             return {"skipped": True, "msg": "Check mode cordons no node."}
         plan = load_plan(self.scratch)
+        if plan.tried:
+            spread_scheduler(self.work)
         rows = outcome(plan, by_name(self.cluster.items(NODES)))
         self.work.lock.release()
         self.say(*table(rows), verdict(plan, rows))

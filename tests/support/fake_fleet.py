@@ -2,9 +2,9 @@
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock import Lock
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.batch import begin_batch
-from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.forecast import Forecast
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.inventory import Inventory
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.options import read_options
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.outlook import Census
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.planning import make_plan
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.procedure import Procedure
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.scope import Scope
@@ -18,6 +18,7 @@ from hami.model.grants import Slice
 from hami.model.pods import read_pod
 from tests.support import objects
 from tests.support.fake_cluster import FakeCluster
+from tests.support.selectors import is_selected
 
 
 class Fleet(FakeCluster):
@@ -55,6 +56,9 @@ class Fleet(FakeCluster):
 
     def kubectl_cordon(self, name, wanted=True):
         self.request("PATCH", f"{NODES}/{name}", {"spec": {"unschedulable": wanted or None}}, field_manager="kubectl")
+
+    def items(self, path, **selectors):
+        return [item for item in super().items(path) if is_selected(item, **selectors)]
 
     def on_patch(self, path, body, options):
         before = self.objects[path].get("spec", {}).get("unschedulable")
@@ -98,12 +102,11 @@ class Run:
         lock.take(print)
         self.fleet = fleet
         self.work = Work(fleet, settings, read_options(settings), lock, lambda *lines: fleet.said.extend(lines))
-        self.forecast = Forecast(self.work)
+        self.census = Census(self.work)
         self.plan = make_plan(
             scope or Scope("driver", list(fleet.nodes)),
             inventory or Inventory({name: name for name in fleet.nodes}, {}),
-            self.forecast,
-            self.work.options,
+            self.census,
             window and fleet.clock.now + window,
             undo,
         )

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.vocabulary import WHOLE
+from ..grouping import grouped
 from ..text import counted, listed
 from .diagnosis import Diagnosis, Problem
 from .snapshot import Snapshot
@@ -57,18 +58,12 @@ def describe_pod(snapshot: Snapshot, name: str) -> list[str]:
 
 
 def _by_kind(problems: Sequence[Problem]) -> dict[tuple[str, str], list[Problem]]:
-    groups: dict[tuple[str, str], list[Problem]] = {}
-    for problem in problems:
-        groups.setdefault((problem.severity, problem.id), []).append(problem)
-    return groups
+    return grouped(problems, lambda problem: (problem.severity, problem.id))
 
 
 def _cases(problems: Sequence[Problem]) -> Iterator[str]:
     """One fault on two hundred nodes is told once."""
-    alike: dict[str, list[Problem]] = {}
-    for problem in problems:
-        alike.setdefault(problem.evidence, []).append(problem)
-    cases = list(alike.values())
+    cases = list(grouped(problems, lambda problem: problem.evidence).values())
     shown, rest = cases[:_MOST_CASES], [problem.subject for case in cases[_MOST_CASES:] for problem in case]
     for case, following in zip(shown, [*shown[1:], None], strict=True):
         yield f"{listed(problem.subject for problem in case)}: {case[0].evidence[:_LONGEST_EVIDENCE]}"

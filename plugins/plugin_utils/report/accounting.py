@@ -10,11 +10,11 @@ from ....runtime.hami.model.pods import Pod
 from ....runtime.hami.model.quantity import parse_quantity
 from ....runtime.hami.model.vocabulary import MIG_PREFIX
 from ....runtime.hami.placement.usage import IDLE
+from ..grouping import grouped
 from ..node_rules import why_closed
 from ..room import Room
-from .grouping import grouped, total
 from .stranding import causes_by_node
-from .tables import CardRow, NamespaceRow, NodeRow, SliceRow, StrandedRow, Totals
+from .tables import CardRow, NamespaceRow, NodeRow, SliceRow, StrandedRow, Totals, total
 from .use import Answers, CardUse, read_use
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import jinja2
 
 from ..doctor.diagnosis import Problem
+from ..grouping import grouped
 from ..text import counted, listed
-from .grouping import grouped, total
-from .tables import FORMAT, NOT_MEASURED, Report
+from .tables import FORMAT, NOT_MEASURED, Report, total
 from .units import compute_text, percent_text, size_text, use_text
 
 _FILES = Path(__file__).parent / "web"

@@ -3,6 +3,7 @@
 Memory is in MiB and compute in percent of one card. None means "not measured".
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..doctor.diagnosis import Problem
@@ -134,3 +135,9 @@ class Report:
     nodes: list[NodeRow]
     cards: list[CardRow]
     slices: list[SliceRow]
+
+
+def total(figures: Iterable[int | None]) -> int | None:
+    """Of those that were measured."""
+    measured = [figure for figure in figures if figure is not None]
+    return sum(measured) if measured else None

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from ....runtime.hami.model.objects import Object
 from ..cordon import set_cordon
-from .drain import Obstacle, Outlook
+from ..site.nearby import nodes_named
 from .forecast import Forecast
-from .gate import pace, why_stop
+from .gate import pace, telling, why_stop
 from .health import accelerators_of, boot_id_of
+from .outlook import Census, Obstacle, Outlook
 from .plan import SKIPPED, Plan, Target
 from .state import CHANGED, CHANGING, DRAINING, OWNER, State, is_held, read_state, read_states
-from .work import NODES, Work
+from .work import Work
 
 
 def begin_batch(work: Work, plan: Plan, hosts: Sequence[str]) -> list[Target]:
@@ -23,7 +24,7 @@ def begin_batch(work: Work, plan: Plan, hosts: Sequence[str]) -> list[Target]:
         return []
     seconds: float = work.options.rollout_drain_timeout
     if plan.window_end:
-        seconds = min(seconds, plan.window_end - pace(plan.name, states.values()) - time.time())
+        seconds = min(seconds, plan.window_end - pace(plan.name, states) - time.time())
     obstacles = _lasting_obstacles(work, [target.node for target in targets], seconds)
     plan.passed_over |= {name: (obstacle.result, obstacle.why) for name, obstacle in obstacles.items()}
     plan.tried += obstacles
@@ -31,22 +32,24 @@ def begin_batch(work: Work, plan: Plan, hosts: Sequence[str]) -> list[Target]:
     _pass_gate(work, plan)  # The wait took time.
     if plan.stopped or not (free := [target for target in targets if target.node not in obstacles]):
         return []
-    forecast = Forecast(work)
+    forecast = Forecast(Outlook(work) if plan.is_large else Census(work))
     work.say(f"Node {len(plan.tried) + 1} of {len(plan.targets)}:", *forecast.of([target.node for target in free]))
     work.lock.confirm()
     begun = []
     for target in free:
         plan.tried.append(target.node)
-        state = first_state(plan, target, forecast.outlook.nodes[target.node], time.time())
+        state = first_state(plan, target, work.node(target.node), time.time())
         if set_cordon(work.cluster, target.node, OWNER, True, state.as_metadata()):
             begun.append(target)
+            plan.watched.append(target.node)
         else:
             plan.passed_over[target.node] = (SKIPPED, "someone else has just cordoned it")
     return begun
 
 
 def _pass_gate(work: Work, plan: Plan) -> dict[str, State]:
-    states = read_states(work.cluster.items(NODES))
+    states = read_states(nodes_named(work.cluster, plan.watched).values())
+    plan.watched = telling(plan, states)
     plan.stopped = plan.stopped or why_stop(plan, states, work.options.rollout_max_failures, time.time())
     return states
 
@@ -56,7 +59,7 @@ def _lasting_obstacles(work: Work, names: Sequence[str], seconds: float) -> dict
 
     def look() -> dict[str, Obstacle]:
         outlook = Outlook(work)
-        return {name: obstacle for name in names if (obstacle := outlook.obstacle(name, work.pods_on(name)))}
+        return {name: obstacle for name in names if (obstacle := outlook.obstacle(name))}
 
     work.wait(", ".join(names), seconds, lambda: "; ".join(one.why for one in look().values() if one.may_pass))
     return look()

@@ -1,7 +1,7 @@
 """One run of a rollout. Its tasks are separate processes, which share it through Ansible's scratch folder."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....runtime.hami.model.objects import Object
@@ -30,6 +30,8 @@ class Plan:
     done: list[str] = field(default_factory=list)  # Before this run.
     passed_over: dict[str, tuple[str, str]] = field(default_factory=dict)  # SKIPPED or BLOCKED, and why.
     tried: list[str] = field(default_factory=list)
+    watched: list[str] = field(default_factory=list)  # The nodes whose states the gate must read.
+    is_large: bool = False  # Too large a cluster to read whole before each batch.
     stopped: str = ""  # Why no further node starts.
 
     @property
@@ -40,10 +42,11 @@ class Plan:
 
     @property
     def waiting_hosts(self) -> list[str]:
-        return [] if self.stopped else [target.host for target in self.targets if target.node not in self.tried]
+        tried = set(self.tried)
+        return [] if self.stopped else [target.host for target in self.targets if target.node not in tried]
 
     def save(self, scratch: Path) -> None:
-        (scratch / _FILE).write_text(json.dumps(asdict(self)))
+        (scratch / _FILE).write_text(json.dumps(self, default=vars))
 
 
 def load_plan(scratch: Path) -> Plan:

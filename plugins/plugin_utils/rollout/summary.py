@@ -8,9 +8,12 @@ from ....runtime.hami.model.objects import Object
 from ..text import counted, listed
 from .forecast import Forecast
 from .gate import pace
+from .outlook import Census
 from .plan import BLOCKED, SKIPPED, Plan
 from .state import DONE, FAILED, LEFT, is_held, read_states
 from .window import moment, span
+
+_MOST_BATCHES = 10
 
 
 @dataclass(frozen=True)
@@ -22,29 +25,34 @@ class Row:
     is_cordoned: bool = False  # By a rollout.
 
 
-def describe_plan(plan: Plan, forecast: Forecast, with_pods: bool) -> Iterator[str]:
+def describe_plan(plan: Plan, census: Census, with_pods: bool) -> Iterator[str]:
     window = f", until {moment(plan.window_end)}" if plan.window_end else ""
     yield f"Rollout {plan.name}: {counted(len(plan.targets), 'node')} to do{window}."
     if plan.done:
         yield f"Need nothing: {listed(plan.done)}."
-    if seconds := pace(plan.name, read_states(forecast.outlook.nodes.values()).values()):
+    if plan.targets and (seconds := pace(plan.name, read_states(census.nodes.values()))):
         yield f"At the pace so far, allow {span(seconds)} a batch and {span(seconds * len(plan.batches))} in all."
-    for number, batch in enumerate(plan.batches):
+    forecast, batches = Forecast(census), plan.batches
+    for number, batch in enumerate(batches if with_pods else batches[:_MOST_BATCHES]):
         yield f"{f'Batch {number}' if number else 'Canary'}: {', '.join(batch)}"
         if with_pods:
             yield from (f"  {line}" for line in forecast.of(batch))
+    if not with_pods and len(batches) > _MOST_BATCHES:
+        yield f"And so on, to batch {len(batches) - 1}."
+    if not with_pods and plan.is_large:
+        yield "In a cluster of this size, only --check says where each pod would fit."
     yield from (f"{name}: {result}, as {why}." for name, (result, why) in plan.passed_over.items())
 
 
 def outcome(plan: Plan, nodes: Mapping[str, Object]) -> list[Row]:
     states = read_states(nodes.values())
-    held = {name for name, node in nodes.items() if is_held(node)}
+    done, held = set(plan.done), {name for name, node in nodes.items() if is_held(node)}
 
     def row(name: str) -> tuple[str, str, float]:
         state = states.get(name)
         if name in plan.passed_over:
             return *plan.passed_over[name], 0
-        if name in plan.done:
+        if name in done:
             return DONE, "before this run", 0
         if not state or state.run != plan.run:
             return LEFT, plan.stopped, 0

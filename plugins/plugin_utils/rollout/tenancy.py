@@ -28,7 +28,7 @@ def sort_pods(pods: Iterable[Object], other_nodes: Callable[[], Iterable[Object]
             continue
         if controller_of(pod).get("kind") == "DaemonSet":
             daemons += [pod] if holds_gpus(pod) else []
-        elif not _is_needed_to_finish(pod, npu_namespace) or _can_move(pod, other_nodes()):
+        elif not _is_needed_to_finish(pod, npu_namespace) or can_move(pod, other_nodes()):
             leaving.append(pod)
     return Tenancy(leaving, daemons)
 
@@ -50,7 +50,7 @@ def _is_needed_to_finish(pod: Object, npu_namespace: str) -> bool:
     )
 
 
-def _can_move(pod: Object, nodes: Iterable[Object]) -> bool:
+def can_move(pod: Object, nodes: Iterable[Object]) -> bool:
     return any(not why_closed(node) and admits(node, pod["spec"]) for node in nodes)
 
 

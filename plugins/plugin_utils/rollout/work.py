@@ -9,10 +9,12 @@ from ..errors import SiteError
 from ..lock import Lock, LockLost
 from ..settings import Settings
 from ..site.cluster import Cluster
+from ..site.nearby import pods_on
+from ..waiting import wait_while
 from .options import Options
 
 NODES = "/api/v1/nodes"
-_POLL_SECONDS = 1
+_QUIET_SECONDS = 10
 
 
 class GiveUp(SiteError):
@@ -33,7 +35,7 @@ class Work:
         return node
 
     def pods_on(self, name: str) -> list[Object]:
-        return self.cluster.items("/api/v1/pods", field_selector=f"spec.nodeName={name}")
+        return pods_on(self.cluster, name)
 
     def mark(self, name: str, **metadata: Object) -> None:
         """Sets labels and annotations. None removes one."""
@@ -54,17 +56,20 @@ class Work:
 
 
 def wait_out(obstacle: Callable[[], str], seconds: float, tell: Callable[[str], None]) -> str:
-    deadline, told = time.monotonic() + seconds, set[str]()
-    while True:
+    """Tells of a new obstacle, but not of each pod that leaves during a drain."""
+    told, quiet_until = "", 0.0
+
+    def look() -> str:
+        nonlocal told, quiet_until
         try:
             found = obstacle()
         except (GiveUp, LockLost):
             raise
         except SiteError as error:  # The API server may be on the node that reboots.
             found = str(error).rstrip(".")
-        if not found or time.monotonic() >= deadline:
-            return found
-        if found not in told:
-            told.add(found)
+        if found not in ("", told) and time.monotonic() >= quiet_until:
+            told, quiet_until = found, time.monotonic() + _QUIET_SECONDS
             tell(found)
-        time.sleep(_POLL_SECONDS)
+        return found
+
+    return wait_while(look, seconds)

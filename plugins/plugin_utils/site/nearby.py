@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from ....runtime.hami.model.objects import Object
+from ..objects import has_finished, is_ready
 from .cluster import Cluster
 from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name
 
@@ -34,3 +35,22 @@ def scheduler_pods(cluster: Cluster, namespace: str) -> list[Object]:
     return cluster.items(
         f"/api/v1/namespaces/{namespace}/pods", label_selector=f"app.kubernetes.io/component={SCHEDULER}"
     )
+
+
+def pods_on(cluster: Cluster, node: str) -> list[Object]:
+    """Those that have not finished."""
+    pods = cluster.items("/api/v1/pods", field_selector=f"spec.nodeName={node}")
+    return [pod for pod in pods if not has_finished(pod)]
+
+
+def path_of_pod(pod: Object) -> str:
+    return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
+
+
+def offering(cluster: Cluster, names: Collection[str], *resources: str) -> list[str]:
+    """The Ready nodes among these whose kubelets report any of the resources as allocatable."""
+    return [
+        name
+        for name, node in nodes_named(cluster, names).items()
+        if is_ready(node) and any(node["status"]["allocatable"].get(resource, "0") != "0" for resource in resources)
+    ]

@@ -60,3 +60,12 @@ argument_specs:
         description: Also drain nodes with pods that keep emptyDir data on disk.
         type: bool
         default: false
+  plan:
+    short_description: Choose the nodes and their order, on localhost
+    options: {}
+  batch:
+    short_description: Drain, change and check the nodes of one batch
+    options: {}
+  summary:
+    short_description: Show what became of each node, and free the lock
+    options: {}

@@ -125,7 +125,7 @@ def test_the_plan_names_each_pod_and_says_where_it_fits_without_writing(fleet):
     ]:
         fleet.add_pod(name, node, mib=mib)
     run = Run(fleet, nodes=["n1"])
-    lines = [line.strip() for line in describe_plan(run.plan, run.forecast, with_pods=True)]
+    lines = [line.strip() for line in describe_plan(run.plan, run.census, with_pods=True)]
     assert lines[1:3] == ["Canary: n1", "n1: 3 pods to evict"]
     assert lines[3].startswith("team/a: FITS NOWHERE ELSE")
     assert lines[4:] == ["team/b: fits on n2", "team/e"]

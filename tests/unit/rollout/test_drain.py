@@ -1,6 +1,8 @@
 import pytest
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.outlook import Outlook
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.spread import spread_scheduler
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.state import PAUSE_LABEL
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.summary import needs_attention
 from tests.support.fake_cluster import START
@@ -38,9 +40,14 @@ def test_what_a_drain_would_destroy_needs_consent(fleet, pod, says, consent):
 )
 def test_a_job_with_no_retry_left_would_not_recreate_its_pod(fleet, spec, failed, is_safe):
     fleet.add_pod("train", "n1", owner="Job")
-    job = {"metadata": {"name": "train", "uid": "of-train"}, "spec": spec, "status": {"failed": failed}}
+    job = {
+        "metadata": {"name": "train", "namespace": "team", "uid": "of-train"},
+        "spec": spec,
+        "status": {"failed": failed},
+    }
     fleet.put("/apis/batch/v1/namespaces/team/jobs", job)
-    assert ("n1" not in Run(fleet).plan.passed_over) == is_safe
+    run = Run(fleet)
+    assert ("n1" not in run.plan.passed_over) == (Outlook(run.work).obstacle("n1") is None) == is_safe
 
 
 def test_pods_that_hold_nothing_of_value_are_no_obstacle(fleet):
@@ -125,3 +132,42 @@ def test_the_scheduler_stays_for_the_smoke_job_if_it_has_nowhere_to_go(fleet, cl
         fleet.kubectl_cordon(name)
     Run(fleet, nodes=["n1"]).all()
     assert fleet.pods == left
+
+
+def add_replica(fleet, name, node, role="follower"):
+    labels = {**SCHEDULER["labels"], "hami.io/scheduler-role": role}
+    replica = fleet.add_pod(name, node, namespace="hami-system", labels=labels)
+    replica["status"]["conditions"] = [{"type": "Ready", "status": "True"}]
+    return replica
+
+
+def test_the_agent_stops_while_a_scheduler_replica_lingers_and_the_change_waits_for_both(fleet, clock):
+    add_replica(fleet, "replica", "n1")["metadata"]["deletionTimestamp"] = "now"
+    fleet.add_pod("agent-n1", "n1", owner="DaemonSet", **AGENT)
+    path = "/api/v1/namespaces/hami-system/pods/replica"
+    clock.watchers.append(lambda: clock.now > START + 3 and "agent-n1" not in fleet.pods and fleet.objects.pop(path))
+    run = Run(fleet, nodes=["n1"])
+    run.on(*run.begin()).drain()
+    assert fleet.pods == set()
+
+
+@pytest.mark.parametrize(("closed", "after"), [([], {"leader", "new"}), (["n2", "n3"], {"leader", "follower"})])
+def test_replicas_that_share_a_node_are_parted_and_the_leader_stays(fleet, clock, closed, after):
+    add_replica(fleet, "follower", "n1")
+    add_replica(fleet, "leader", "n1", "leader")
+    clock.watchers.append(lambda: add_replica(fleet, "new", "n2"))
+    for name in closed:
+        fleet.kubectl_cordon(name)
+    for _ in range(2):
+        spread_scheduler(Run(fleet).work)
+    assert fleet.pods == after
+
+
+def test_a_long_drain_does_not_tell_of_each_pod_that_leaves(fleet, clock):
+    pods = [fleet.add_pod(f"slow-{number}", "n1") for number in range(20)]
+    for pod in pods:
+        pod["metadata"]["deletionTimestamp"] = "now"
+    clock.watchers.append(lambda: fleet.objects.pop(f"/api/v1/namespaces/team/pods/{pods.pop()['metadata']['name']}"))
+    run = Run(fleet, nodes=["n1"])
+    run.on(*run.begin()).drain()
+    assert (sum("waiting, as" in line for line in fleet.said), fleet.pods) == (1, set())

@@ -1,4 +1,4 @@
-"""Adding rows up."""
+"""Grouping by a key."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -13,9 +13,3 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> defaultdict[Key, 
     for row in rows:
         groups[key(row)].append(row)
     return groups
-
-
-def total(figures: Iterable[int | None]) -> int | None:
-    """Of those that were measured."""
-    measured = [figure for figure in figures if figure is not None]
-    return sum(measured) if measured else None
