@@ -11,7 +11,7 @@ from ..plugin_utils.lock_keeper import hold_lock, lock_of_run
 from ..plugin_utils.objects import holds_gpus, is_selected
 from ..plugin_utils.plan.values import agent_selector, effective
 from ..plugin_utils.site import helm
-from ..plugin_utils.site.snapshot import unfinished_pods
+from ..plugin_utils.site.snapshot import ready_nodes, unfinished_pods
 from ..plugin_utils.site.sources import chart_file
 from ..plugin_utils.upgrade import history
 from ..plugin_utils.upgrade.acting import UpgradeAction
@@ -52,7 +52,7 @@ class ActionModule(UpgradeAction):
 
     def _to(self, target: helm.Release, newest: helm.Release) -> Result:
         pace, values, namespace = self.settings.of(Pace), self.work.installed_values(), self.settings.namespace
-        nodes = [name for name, node in self.work.ready_nodes().items() if is_selected(node, agent_selector(values))]
+        nodes = [name for name, node in ready_nodes(self.cluster).items() if is_selected(node, agent_selector(values))]
         stop_on(check_pace(pace, nodes))
         if history.is_same_release(target, newest) and not unfinished_since(self.cluster, namespace):
             self.say(f"Revision {target.revision} is what runs.")
@@ -67,7 +67,9 @@ class ActionModule(UpgradeAction):
             # What an unfinished run had installed was never proven, so it is nothing to return to.
             undo_to = unfinished_since(self.cluster, namespace) or history.last_deployed(self.cluster, namespace)
             move.run([change], undo_to=undo_to, fallback=target.revision)
-            self.say(*find_other_shims(self.work).describe())
+            shims = find_other_shims(self.work)
+            self.say(f"Revision {target.revision} serves again.", *shims.describe())
+            return {"changed": True, "other_shims": shims.pods}
         return {"changed": True}
 
     def _to_hami(self, way_back: WayBack) -> Result:

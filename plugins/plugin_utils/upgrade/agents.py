@@ -1,11 +1,13 @@
 """The agents' DaemonSet, held so that only we replace its pods."""
 
 import json
+from collections.abc import Collection
 
 from ....runtime.hami.model.objects import Object, annotations_of
 from ..errors import SiteError
 from ..objects import labels_of, pods_of
 from ..site.cluster import Cluster
+from ..site.nearby import our_pods_on
 from ..site.snapshot import AGENT, our_pods
 from .work import Work
 
@@ -51,8 +53,8 @@ def _set_strategy(work: Work, kind: str, mark: str | None) -> None:
         work.cluster.patch(path, patch)
 
 
-def outdated_agents(work: Work) -> dict[str, Object]:
-    """By node."""
+def outdated_agents(work: Work, nodes: Collection[str] = ()) -> dict[str, Object]:
+    """By node: of these nodes, or else of all."""
     namespace = work.settings.namespace
 
     def unobserved() -> list[str]:
@@ -63,8 +65,9 @@ def outdated_agents(work: Work) -> dict[str, Object]:
     work.wait(unobserved)
     revisions = pods_of(AGENT, work.cluster.items(f"{work.apps}/controllerrevisions"))
     current = labels_of(max(revisions, key=lambda one: int(one["revision"])))[_HASH_LABEL]
+    pods = our_pods_on(work.cluster, namespace, nodes) if nodes else our_pods(work.cluster, namespace)
     return {
         pod["spec"]["nodeName"]: pod
-        for pod in pods_of(AGENT, our_pods(work.cluster, namespace))
+        for pod in pods_of(AGENT, pods)
         if pod["spec"].get("nodeName") and labels_of(pod)[_HASH_LABEL] != current
     }

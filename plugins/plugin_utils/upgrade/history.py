@@ -9,6 +9,7 @@ from ..site.cluster import Cluster
 from ..site.helm import CHART_NAME, Release, read_history
 
 _ONCE_DEPLOYED = ("superseded", "deployed")
+_ROLLBACK = "Rollback to "
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ def image_of(release: Release) -> str:
 
 
 def is_rollback(release: Release) -> bool:
-    return release.description.startswith("Rollback to ")
+    return release.description.startswith(_ROLLBACK)
 
 
 def own_revisions(history: Sequence[Release]) -> list[Release]:
@@ -63,7 +64,7 @@ def revision_numbered(revisions: Sequence[Release], number: int) -> Release:
 
 
 def _of_running_version(revisions: Sequence[Release]) -> list[Release]:
-    """Newest first. A description names the chart, except a rollback's."""
+    """Newest first."""
     found: list[Release] = []
     for release in reversed(revisions):
         if found and (is_rollback(found[-1]) or not _is_same_version(release, found[0])):
@@ -72,5 +73,7 @@ def _of_running_version(revisions: Sequence[Release]) -> list[Release]:
     return found
 
 
-def _is_same_version(one: Release, other: Release) -> bool:
-    return image_of(one) == image_of(other) and (is_rollback(one) or one.description == other.description)
+def _is_same_version(one: Release, newest: Release) -> bool:
+    """A description ends with the chart. A rollback's lacks it once Helm has dropped the revision that it went to."""
+    chart = one.description.rpartition(": ")[2]
+    return image_of(one) == image_of(newest) and (chart.startswith(_ROLLBACK) or newest.description.endswith(chart))

@@ -1,5 +1,6 @@
 """Moving the release to another revision while GPU pods run: the scheduler, a canary, the rest."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ from ..cordon import cordoned_by, set_cordon
 from ..errors import SiteError
 from ..objects import holds_gpus, name_of
 from ..site import helm
+from ..site.nearby import nodes_named, path_of_pod
+from ..site.snapshot import ready_nodes
 from ..text import listed
 from .agents import hold_agents, outdated_agents, release_agents
 from .guard import dropped_runtime_class
@@ -14,6 +17,8 @@ from .serving import Serving
 from .work import Work
 
 CORDON_OWNER = "hami-upgrade"
+# For the bindings that a scheduler had already decided on. A new leader holds its first for over a second.
+_BINDING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,11 @@ class Move:
 
     def _apply(self, change: Callable[[], object]) -> None:
         serving, before = Serving(self.work), self.work.installed_values()
+        self.work.say("Replacing the scheduler.")
         change()
         serving.wait_for_scheduler()
         if needed := dropped_runtime_class(self.work.installed_values(), before):
             self.work.wait(lambda: self._admitted_without(needed, before["resourceName"]))
-        self.work.say("The scheduler serves.")
         waiting, is_proven = self._nodes_to_do(), False
         while waiting:
             # A full node proves nothing, so the next one is a canary too.
@@ -88,7 +93,7 @@ class Move:
 
     def _nodes_to_do(self) -> list[str]:
         """With those that a killed run left cordoned. Kubernetes replaces a silent node's agent when it returns."""
-        outdated, nodes = outdated_agents(self.work), self.work.ready_nodes()
+        outdated, nodes = outdated_agents(self.work), ready_nodes(self.work.cluster)
         cordoned = {name for name, node in nodes.items() if cordoned_by(node) == CORDON_OWNER}
         if silent := sorted(outdated.keys() - nodes.keys()):
             self.work.say(f"Not Ready, so left for when they return: {listed(silent)}.")
@@ -100,12 +105,15 @@ class Move:
     def _replace_agents(self, batch: Sequence[str], serving: Serving) -> None:
         work = self.work
         work.confirm_lock()
+        work.say(f"Replacing the agent on {listed(batch)}.")
+        were_open = [node for node in nodes_named(work.cluster, batch).values() if cordoned_by(node) != CORDON_OWNER]
         for name in batch:
             set_cordon(work.cluster, name, CORDON_OWNER, True)
+        if were_open:
+            time.sleep(_BINDING_SECONDS)
         work.wait_until_admitted(batch, work.installed_values()["resourceName"])
-        for name, pod in outdated_agents(work).items():
-            if name in batch:
-                work.delete(f"/api/v1/namespaces/{work.settings.namespace}/pods/{pod['metadata']['name']}")
+        for pod in outdated_agents(work, batch).values():
+            work.cluster.delete(path_of_pod(pod))
         serving.wait_for_agents(batch)
 
     def _uncordon(self, batch: Sequence[str]) -> None:

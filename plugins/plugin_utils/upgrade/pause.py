@@ -6,7 +6,7 @@ Such a pod would keep the default scheduler, which knows no slices, and stay Pen
 import json
 
 from ....runtime.hami.model.vocabulary import Vocabulary
-from ..site.cluster import ApiRefusal
+from ..site.cluster import ApiRefusal, Cluster
 from .work import Work
 
 NAME = "hami-migration"
@@ -37,9 +37,13 @@ def pause_admission(work: Work, words: Vocabulary) -> None:
     work.wait(lambda: [] if _is_in_force(work, words) else [f"the admission policy {NAME} is not in force"])
 
 
-def resume_admission(work: Work) -> None:
+def is_admission_paused(cluster: Cluster) -> bool:
+    return bool(cluster.get(f"{_POLICIES}/{NAME}"))
+
+
+def resume_admission(cluster: Cluster) -> None:
     for collection in (_BINDINGS, _POLICIES):
-        work.delete(f"{collection}/{NAME}")
+        cluster.delete(f"{collection}/{NAME}")
 
 
 def _is_in_force(work: Work, words: Vocabulary) -> bool:

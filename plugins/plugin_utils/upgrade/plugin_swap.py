@@ -3,26 +3,26 @@
 from collections.abc import Callable, Iterator
 
 from ....runtime.hami.model.nodes import read_node
-from ....runtime.hami.model.objects import Object
 from ...module_utils.toolkit import ACCEPTS_VARIABLE
 from ..checks.finding import Finding, stop_on
 from ..errors import SiteError
 from ..gpu_operator.policy import PLUGIN_LABEL, Operator, read_operator
 from ..gpu_operator.switch import start_plugin, stop_plugin
-from ..objects import has_finished, holds_gpus, label_entry, labels_of, name_of, pods_of
+from ..objects import holds_gpus, label_entry, labels_of, name_of, pods_of
 from ..plan.runtime import plan_runtime
 from ..plan.survey import GPU_LABEL, Survey
 from ..plan.values import agent_selector, effective
 from ..settings import Settings
 from ..site.cluster import Cluster
 from ..site.helm import CHART_NAME
+from ..site.nearby import offering, pods_on
 from ..site.record import append_to_record
-from ..site.snapshot import AGENT, read_policy
+from ..site.snapshot import AGENT, by_name, read_policy
 from ..text import listed
 from .other_plugin import check_movable, nodes_with_agent, wanted_nodes
 from .plugin_fence import add_fence, plugin_daemon_sets, remove_fences
 from .serving import Serving
-from .takeover import forget_cards, offering
+from .takeover import forget_cards
 from .work import Work
 
 KINDS = TAKE_OVER, HAND_BACK = ("take_over", "hand_back")
@@ -44,7 +44,7 @@ def nodes_to_swap(cluster: Cluster, survey: Survey, kind: str) -> list[str]:
 def swap(cluster: Cluster, settings: Settings, node: str, kind: str, say: Callable[[str], None]) -> None:
     work = Work(cluster, settings, say)
     values = work.installed_values()
-    tenants = (pod for pod in _pods_on(cluster, node) if holds_gpus(pod, values["resourceName"]))
+    tenants = (pod for pod in pods_on(cluster, node) if holds_gpus(pod, values["resourceName"]))
     if names := list(map(name_of, tenants)):
         raise SiteError(f"{listed(names)} still holds GPUs on {node}, so its device plugin stays. Stop that pod first.")
     operator = _operator_with_plugin(cluster)
@@ -70,10 +70,10 @@ def _check(cluster: Cluster, survey: Survey, kind: str, names: list[str]) -> Ite
     for name in sorted(unprepared) if kind == TAKE_OVER else ():
         yield Finding("runtime-unprepared", name, "its runtime is not configured", "Run hami.gpu.upgrade first.")
     made_strict = {entry["node"] for entry in survey.cluster.record if entry.get("key") == ACCEPTS_VARIABLE}
+    made_strict &= set(names)
     for host, toolkit in survey.toolkits.items() if kind == HAND_BACK else ():
-        if (name := survey.node_of_host.get(host, "")) in made_strict & {*names} and not toolkit.settings[
-            ACCEPTS_VARIABLE
-        ]:
+        name = survey.node_of_host.get(host, "")
+        if name in made_strict and not toolkit.settings[ACCEPTS_VARIABLE]:
             found = f"we turned its toolkit's {ACCEPTS_VARIABLE} off, which NVIDIA's plugin relied on"
             yield Finding("toolkit-strict", name, found, f"Set it to true in {toolkit.path}.")
 
@@ -94,11 +94,11 @@ def _take_over(work: Work, node: str, operator: Operator | None, gpu_label: str)
         work.wait(
             lambda: [
                 f"NVIDIA's {name_of(pod)} still runs on {node}; see that nothing reverts its DaemonSet"
-                for pod in _pods_on(cluster, node)
+                for pod in pods_on(cluster, node)
                 if any(owner["uid"] in owners for owner in pod["metadata"].get("ownerReferences", ()))
             ]
         )
-    serving = Serving(work)
+    serving = Serving(work, [node])
     cluster.patch(path, {"metadata": {"labels": {GPU_LABEL: gpu_label}}})
     serving.wait_for_agents([node])
     work.say(f"{node} is served by our agent.")
@@ -107,27 +107,21 @@ def _take_over(work: Work, node: str, operator: Operator | None, gpu_label: str)
 def _hand_back(work: Work, node: str, operator: Operator | None, resource: str) -> None:
     cluster, path = work.cluster, f"/api/v1/nodes/{node}"
     cluster.patch(path, {"metadata": {"labels": {GPU_LABEL: None}}})
-    work.wait(lambda: [f"our agent still runs on {node}" for _ in pods_of(AGENT, _pods_on(cluster, node))])
-    kept_off = [
-        one["metadata"]["name"] for one in cluster.items("/api/v1/nodes", label_selector=f"{PLUGIN_LABEL}=false")
-    ]
+    work.wait(lambda: [f"our agent still runs on {node}" for _ in pods_of(AGENT, pods_on(cluster, node))])
     if (item := cluster.get(path)) and read_node(item).cards:
         forget_cards(work, [node], resource)
     if operator:
         start_plugin(cluster, operator, [node])
     else:
-        if set(kept_off) <= {node}:
+        if by_name(cluster.items("/api/v1/nodes", label_selector=f"{PLUGIN_LABEL}=false")).keys() <= {node}:
             remove_fences(cluster)
         cluster.patch(path, {"metadata": {"labels": {PLUGIN_LABEL: None}}})
-    work.wait(lambda: [] if node in offering(work, resource) else [f"NVIDIA's plugin offers no {resource} on {node}"])
+    work.wait(
+        lambda: [] if offering(cluster, [node], resource) else [f"NVIDIA's plugin offers no {resource} on {node}"]
+    )
     work.say(f"{node} is served by NVIDIA's plugin.")
 
 
 def _operator_with_plugin(cluster: Cluster) -> Operator | None:
     operator = read_operator(policy) if (policy := read_policy(cluster)) else None
     return operator if operator and operator.has_plugin else None
-
-
-def _pods_on(cluster: Cluster, node: str) -> list[Object]:
-    pods = cluster.items("/api/v1/pods", field_selector=f"spec.nodeName={node}")
-    return [pod for pod in pods if not has_finished(pod)]

@@ -8,29 +8,27 @@ from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import read_vocabulary
 from ..checks.readiness import agent_obstacles, scheduler_obstacles
 from ..errors import SiteError
-from ..objects import is_ready, is_terminating, name_of, pods_of, waiting_reasons
+from ..objects import CANNOT_START, is_ready, is_terminating, name_of, pods_of, waiting_reasons
+from ..site.nearby import nodes_named, our_pods_on, scheduler_pods
 from ..site.readiness import admission_obstacles, evidence_of
 from ..site.smoke import run_smoke, stop_on_failures
-from ..site.snapshot import AGENT, SCHEDULER, by_name, our_pods
+from ..site.snapshot import AGENT, SCHEDULER, our_pods
 from ..text import listed
 from .work import Work
 
-_HOPELESS = {
-    "CrashLoopBackOff",
-    "CreateContainerConfigError",
-    "ErrImageNeverPull",
-    "ImagePullBackOff",
-    "InvalidImageName",
-}
+_HOPELESS = CANNOT_START | {"CrashLoopBackOff"}
 _MOST_RESTARTS = 1
 
 
 class Serving:
     """Made before the change, since only the pods that come after it can condemn it."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, nodes: Sequence[str] = ()) -> None:
+        """`nodes` are the only ones whose agents will be waited for."""
         self._work = work
-        self._earlier = {pod["metadata"]["uid"] for pod in our_pods(work.cluster, work.settings.namespace)}
+        cluster, namespace = work.cluster, work.settings.namespace
+        pods = our_pods_on(cluster, namespace, nodes) if nodes else our_pods(cluster, namespace)
+        self._earlier = {pod["metadata"]["uid"] for pod in pods}
 
     def wait_for_scheduler(self) -> None:
         cluster, namespace, values = self._work.cluster, self._work.settings.namespace, self._work.installed_values()
@@ -41,19 +39,17 @@ class Serving:
                 unready or self._stopping() or admission_obstacles(cluster, namespace, values, read_vocabulary(values))
             )
 
-        self._wait(lambda pods: pods_of(SCHEDULER, pods), obstacles)
+        self._wait(lambda: scheduler_pods(cluster, namespace), obstacles)
 
     def wait_for_agents(self, names: Sequence[str]) -> None:
-        words = read_vocabulary(self._work.installed_values())
+        cluster, words = self._work.cluster, read_vocabulary(self._work.installed_values())
 
         def obstacles(pods: list[Object]) -> list[str]:
-            nodes = by_name(self._work.cluster.items("/api/v1/nodes"))
+            nodes = nodes_named(cluster, names)
             found = [read_node(nodes[name], words) if name in nodes else GpuNode(name) for name in names]
             return agent_obstacles(pods, found)
 
-        self._wait(
-            lambda pods: [pod for pod in pods_of(AGENT, pods) if pod["spec"].get("nodeName") in names], obstacles
-        )
+        self._wait(lambda: pods_of(AGENT, our_pods_on(cluster, self._work.settings.namespace, names)), obstacles)
 
     def smoke(self, names: Sequence[str]) -> bool:
         """Whether any node had room for the Job."""
@@ -65,21 +61,17 @@ class Serving:
 
     def _stopping(self) -> list[str]:
         """A replica goes on answering the webhook, in its own way, for some seconds after it is told to stop."""
-        nodes = self._work.ready_nodes()
+        pods = list(filter(is_terminating, scheduler_pods(self._work.cluster, self._work.settings.namespace)))
+        nodes = nodes_named(self._work.cluster, {pod["spec"].get("nodeName") for pod in pods} - {None})
         return [
-            f"{name_of(pod)} has not stopped"
-            for pod in pods_of(SCHEDULER, our_pods(self._work.cluster, self._work.settings.namespace))
-            if is_terminating(pod) and pod["spec"].get("nodeName") in nodes
+            f"{name_of(pod)} has not stopped" for pod in pods if is_ready(nodes.get(pod["spec"].get("nodeName"), {}))
         ]
 
-    def _wait(
-        self, choose: Callable[[list[Object]], list[Object]], obstacles: Callable[[list[Object]], list[str]]
-    ) -> None:
+    def _wait(self, find: Callable[[], list[Object]], obstacles: Callable[[list[Object]], list[str]]) -> None:
         cluster, pods = self._work.cluster, list[Object]()
 
         def look() -> list[str]:
-            chosen = choose(our_pods(cluster, self._work.settings.namespace))
-            pods[:] = (pod for pod in chosen if not is_terminating(pod))
+            pods[:] = (pod for pod in find() if not is_terminating(pod))
             for pod in pods:
                 if pod["metadata"]["uid"] not in self._earlier and (trouble := _trouble_of(pod)):
                     raise SiteError(f"Pod {pod['metadata']['name']} cannot start ({trouble}).")

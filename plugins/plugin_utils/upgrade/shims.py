@@ -6,9 +6,11 @@ from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.shims import read_other_shims
 from ....runtime.hami.model.vocabulary import read_vocabulary
 from ..objects import pods_of
-from ..site.snapshot import AGENT, our_pods, unfinished_pods
+from ..site.snapshot import AGENT, our_pods, ready_nodes, unfinished_pods
 from ..text import counted, listed
 from .work import Work
+
+_MOST_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,19 @@ class OtherShims:
     untold_nodes: list[str]
 
     def describe(self) -> list[str]:
-        lines = (
-            [f"The agent does not say which shim the pods have on {listed(self.untold_nodes)}."]
-            if self.untold_nodes
-            else []
-        )
+        lines = []
+        if self.untold_nodes:
+            lines.append(f"The agent does not say which shim the pods have on {listed(self.untold_nodes)}.")
         if self.pods:
-            lines += [f"On an earlier shim until recreated: {counted(len(self.pods), 'pod')}"]
-        return [*lines, *(f"- {pod}" for pod in self.pods)] or ["No running pod is on an earlier shim."]
+            lines.append(f"On an earlier shim until recreated: {counted(len(self.pods), 'pod')}")
+            lines += (f"- {pod}" for pod in self.pods[:_MOST_SHOWN])
+        if len(self.pods) > _MOST_SHOWN:
+            lines.append(f"- and {len(self.pods) - _MOST_SHOWN} more, which the task's result has in other_shims")
+        return lines or ["No running pod is on an earlier shim."]
 
 
 def find_other_shims(work: Work) -> OtherShims:
-    nodes, words = work.ready_nodes(), read_vocabulary(work.installed_values())
+    nodes, words = ready_nodes(work.cluster), read_vocabulary(work.installed_values())
     named = {
         node: read_other_shims(nodes[node], agent["metadata"]["name"])
         for agent in pods_of(AGENT, our_pods(work.cluster, work.settings.namespace))

@@ -3,7 +3,7 @@
 Neither scheduler can work with the other's device plugin, so one release has wholly gone before the other comes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from ....runtime.hami.model.cards import REGISTER_ANNOTATION
@@ -16,7 +16,8 @@ from ..errors import SiteError
 from ..objects import is_selected, name_of
 from ..plan.values import agent_selector
 from ..site import helm
-from ..site.snapshot import SCHEDULER
+from ..site.nearby import offering, path_of_pod
+from ..site.snapshot import SCHEDULER, ready_nodes
 from .hami_release import HAMI_CHART, objects_of_kind
 from .history import own_revisions
 from .pause import pause_admission, resume_admission
@@ -43,15 +44,15 @@ def take_over(work: Work, way_back: WayBack, words: Vocabulary, install: Callabl
         # Ours has the same name, and Helm takes over no object that it did not make.
         is_in_the_way = secret and name_of(secret) == f"{work.settings.namespace}/{SCHEDULER}-tls"
         if secret and is_in_the_way and "meta.helm.sh/release-name" not in annotations_of(secret):
-            work.delete(_path_of_secret(secret))
+            work.cluster.delete(_path_of_secret(secret))
         work.say("HAMi has stopped. GPU pods go on running.")
         serving = Serving(work)
         work.confirm_lock()
         install()
         serving.wait_for_scheduler()
-        resume_admission(work)
+        resume_admission(work.cluster)
         selector = agent_selector(work.installed_values())
-        nodes = [name for name, node in work.ready_nodes().items() if is_selected(node, selector)]
+        nodes = [name for name, node in ready_nodes(work.cluster).items() if is_selected(node, selector)]
         serving.wait_for_agents(nodes)
         if nodes:
             serving.smoke(nodes)
@@ -88,13 +89,13 @@ def give_back(work: Work, way_back: WayBack, words: Vocabulary) -> None:
     schedulers, plugins = objects_of_kind(hami, "Deployment"), objects_of_kind(hami, "DaemonSet")
     if any("data" in patch for patch in way_back.patches.values()):  # They read their ConfigMaps once.
         for pod in _pods_of(work, [*schedulers, *plugins]):
-            work.delete(f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}")
+            cluster.delete(path_of_pod(pod))
     work.wait(
         lambda: [line for one in schedulers for line in scheduler_obstacles(cluster.get(cluster.path_of(one)), ())]
     )
-    resume_admission(work)
-    work.delete(carried_path(namespace))
-    work.delete(way_back_path(namespace))
+    resume_admission(work.cluster)
+    cluster.delete(carried_path(namespace))
+    cluster.delete(way_back_path(namespace))
 
 
 def _remove(work: Work, name: str, namespace: str, chart: str, words: Vocabulary) -> None:
@@ -103,8 +104,8 @@ def _remove(work: Work, name: str, namespace: str, chart: str, words: Vocabulary
     history = helm.read_history(cluster, namespace, name)
     if not history or history[-1].chart != chart:
         return
-    release, ready = history[-1], work.ready_nodes()
-    nodes = [node for node, item in ready.items() if REGISTER_ANNOTATION in annotations_of(item)]
+    release, ready = history[-1], ready_nodes(work.cluster)
+    nodes = {node for node, item in ready.items() if REGISTER_ANNOTATION in annotations_of(item)}
     schedulers, plugins = objects_of_kind(release, "Deployment"), objects_of_kind(release, "DaemonSet")
 
     def wait_until_gone(workloads: Sequence[Object]) -> None:
@@ -129,16 +130,11 @@ def _remove(work: Work, name: str, namespace: str, chart: str, words: Vocabulary
     forget_cards(work, nodes, words.count)
 
 
-def forget_cards(work: Work, names: Sequence[str], resource: str) -> None:
+def forget_cards(work: Work, names: Collection[str], resource: str) -> None:
     """Once their plugin has stopped. Until the kubelet reports that, a scheduler would still send pods there."""
-    work.wait(lambda: [f"{name} still offers {resource}" for name in offering(work, resource) if name in names])
+    work.wait(lambda: [f"{name} still offers {resource}" for name in offering(work.cluster, names, resource)])
     for name in names:
         work.cluster.patch(f"/api/v1/nodes/{name}", {"metadata": {"annotations": dict.fromkeys(NODE_ANNOTATIONS)}})
-
-
-def offering(work: Work, resource: str) -> list[str]:
-    nodes = work.ready_nodes().items()
-    return [name for name, node in nodes if node["status"]["allocatable"].get(resource, "0") != "0"]
 
 
 def _pods_of(work: Work, workloads: Sequence[Object]) -> list[Object]:

@@ -1,22 +1,16 @@
 """What every step of an upgrade or a migration works with."""
 
-import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
 from ..objects import holds_gpus, name_of
 from ..plan.values import Values, effective
 from ..settings import Settings
 from ..site.cluster import Cluster
 from ..site.helm import read_release
-from ..site.snapshot import ready_nodes
 from ..text import MOST_NAMED
 from ..waiting import wait_while
-
-# For the bindings that a scheduler had already decided on. A new leader holds its first for over a second.
-_BINDING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -34,13 +28,6 @@ class Work:
         release = read_release(self.cluster, self.settings.namespace)
         return effective(release.defaults, release.values) if release else {}
 
-    def ready_nodes(self) -> dict[str, Object]:
-        return ready_nodes(self.cluster)
-
-    def delete(self, path: str) -> None:
-        if self.cluster.get(path):
-            self.cluster.request("DELETE", path)
-
     def wait(self, obstacles: Callable[[], list[str]]) -> None:
         if waiting := wait_while(obstacles, self.settings.timeout):
             raise SiteError(f"After {self.settings.timeout} s, {'; '.join(waiting[:MOST_NAMED])}.")
@@ -57,5 +44,4 @@ class Work:
                 and "startTime" not in pod["status"]
             ]
 
-        time.sleep(_BINDING_SECONDS)
         self.wait(arriving)

@@ -18,6 +18,7 @@ from hami.model.grants import Slice
 from hami.model.shims import OTHER_SHIMS_ANNOTATION, encode_other_shims
 from tests.support.fake_cluster import Clock, FakeCluster
 from tests.support.objects import T4, container, node, pod
+from tests.support.selectors import is_selected
 from tests.support.site import RELEASE
 
 APPS, PODS = "/apis/apps/v1/namespaces/hami-system", "/api/v1/namespaces/hami-system/pods"
@@ -69,6 +70,7 @@ class World(FakeCluster):
                 "conditions": [{"type": "Ready", "status": str(works)}],
                 "containerStatuses": [{"state": state, "restartCount": 0}],
             }
+            item["metadata"]["namespace"] = "hami-system"
             self.put(PODS, item)
 
     def agents(self):
@@ -85,9 +87,7 @@ class World(FakeCluster):
         return [Outcome(name, self.verdicts.get(name, "passed")) for name in settings.smoke_nodes]
 
     def items(self, path, **selectors):
-        found = super().items(path)
-        is_pending = selectors.get("field_selector") == "status.phase=Pending"
-        return [one for one in found if not is_pending or one["status"]["phase"] == "Pending"]
+        return [item for item in super().items(path) if is_selected(item, **selectors)]
 
     def on_patch(self, path, body, options):
         item = super().on_patch(path, body, options)
