@@ -5,13 +5,13 @@ from ..plugin_utils.checks.finding import stop_on
 from ..plugin_utils.lock_keeper import hold_lock, lock_of_run
 from ..plugin_utils.surveying import SurveyingAction
 from ..plugin_utils.uninstall.finish import restorations
-from ..plugin_utils.uninstall.plan import Removal, check_removal, describe_removal
+from ..plugin_utils.uninstall.plan import Removal, check_removal, describe_removal, plan_removal
 from ..plugin_utils.uninstall.withdrawal import Withdrawal
 
 
 class ActionModule(SurveyingAction):
     def act(self) -> Result:
-        removal = Removal(self.survey)
+        removal = plan_removal(self.cluster, self.survey)
         stop_on(check_removal(removal))
         if not removal.is_due:
             self.say(f"Nothing to remove: hami.gpu is not installed in {self.settings.namespace}.")
@@ -25,7 +25,7 @@ class ActionModule(SurveyingAction):
             held = Withdrawal(self.cluster, removal, self.say).run()
         hosts = removal.work_of_hosts(held)
         return {
-            "changed": bool(self.survey.cluster.release) or self.check_mode,
+            "changed": bool(removal.survey.cluster.release) or removal.is_migrating or self.check_mode,
             "diff": self._diffs(removal, held),
             "is_due": True,
             "held": held,
@@ -34,7 +34,7 @@ class ActionModule(SurveyingAction):
         }
 
     def _diffs(self, removal: Removal, held: list[str]) -> list[Result]:
-        cluster = self.survey.cluster
+        cluster = removal.survey.cluster
         objects = cluster.release.objects if cluster.release else []
         before, after = [f"{item['kind']} {item['metadata']['name']}\n" for item in objects], []
         for name, change in restorations(cluster.nodes, removal.entries, held).items():

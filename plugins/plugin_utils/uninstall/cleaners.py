@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....runtime.hami.model.objects import Object
 from ...module_utils import leftovers
-from ..objects import has_finished, waiting_reasons
+from ..objects import CANNOT_START, has_finished, waiting_reasons
 from ..settings import Settings
 from ..site.cluster import ApiRefusal, Cluster
 from ..site.evidence import log_of
@@ -17,7 +17,6 @@ from ..waiting import wait_while
 
 _LABELS = {"app.kubernetes.io/component": "hami-cleanup", "app.kubernetes.io/instance": "hami"}
 _SELECTOR = ",".join(f"{key}={value}" for key, value in _LABELS.items())
-_NO_IMAGE = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
 
 
 def clean_through_pods(
@@ -75,4 +74,4 @@ def cleaner_pod(daemon_set: Object, entry: Object) -> Object:
 
 
 def _has_ended(pod: Object) -> bool:
-    return has_finished(pod) or bool(_NO_IMAGE & waiting_reasons(pod).keys())
+    return has_finished(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())

@@ -83,7 +83,7 @@ class Finish:
         if pending:
             self.left.append(
                 f"{listed(pending)}: the Node's status lists {due[0]['names'][0]}, with none allocatable; the kubelet "
-                "sets its capacity to 0 within five minutes"
+                "sets its capacity to 0 within five minutes, and it then does no harm"
             )
         return without(due, on_nodes(due, pending))
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from ....runtime.hami.model.objects import Object
+from ..grouping import grouped
 
 # Uninstall writes these two itself, since the release's values go with the release.
 AGENT = "agent"  # The agent's folders on a node.
@@ -21,11 +22,9 @@ def of_kind(entries: Iterable[Object], *kinds: str) -> list[Object]:
 
 
 def on_nodes(entries: Iterable[Object], nodes: Collection[str]) -> list[Object]:
-    return [entry for entry in entries if entry.get("node") in nodes]
+    names = set(nodes)
+    return [entry for entry in entries if entry.get("node") in names]
 
 
 def by_node(entries: Iterable[Object]) -> dict[str, list[Object]]:
-    grouped: dict[str, list[Object]] = {}
-    for entry in entries:
-        grouped.setdefault(entry["node"], []).append(entry)
-    return grouped
+    return dict(grouped(entries, lambda entry: entry["node"]))

@@ -7,7 +7,6 @@ from ..objects import labels_of
 from ..site.cluster import ApiRefusal, Cluster
 from ..site.record import NAME
 from ..site.snapshot import SCHEDULER
-from ..upgrade import pause
 
 _OURS = "app.kubernetes.io/managed-by=hami.gpu"
 # Kubernetes, OpenShift and Istio put these into every namespace.
@@ -25,8 +24,6 @@ def remove_our_objects(cluster: Cluster, namespace: str) -> None:
     leases = f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
     for path in (f"{leases}/{SCHEDULER}", f"{core}/secrets/{SCHEDULER}-tls", f"{core}/secrets/hami-authority"):
         cluster.delete(path)
-    for kind in ("validatingadmissionpolicybindings", "validatingadmissionpolicies"):  # Of a migration that was killed.
-        cluster.delete(f"/apis/admissionregistration.k8s.io/v1/{kind}/{pause.NAME}")
     for path in (leases, f"{core}/secrets", f"{core}/configmaps"):
         cluster.request("DELETE", path, label_selector=_OURS)
 

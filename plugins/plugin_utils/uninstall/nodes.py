@@ -66,10 +66,7 @@ def withdraw_resources(
         return pending
 
     if (pending := withdraw()) and wait:
-        say(
-            f"Waiting up to five minutes for the kubelet on {listed(pending)} to forget the GPUs that we offered "
-            "(hami_uninstall_wait=false skips this)"
-        )
+        say(f"Waiting up to five minutes for the kubelet on {listed(pending)} to forget the GPUs that we offered")
         return wait_while(withdraw, _KUBELET_MEMORY_SECONDS, _POLL_SECONDS)
     return pending
 

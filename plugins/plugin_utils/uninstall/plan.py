@@ -1,7 +1,7 @@
 """What there is to remove, and whether that is safe now."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ....runtime.hami.model.cards import REGISTER_ANNOTATION
@@ -12,9 +12,11 @@ from ..objects import holds_gpus, name_of, pods_of
 from ..plan.survey import Survey
 from ..plan.values import Values, effective
 from ..site import snapshot
+from ..site.cluster import Cluster
 from ..site.helm import CHART_NAME, RELEASE
 from ..site.record import NAME, without
 from ..text import counted, listed
+from ..upgrade.pause import is_admission_paused
 from . import kinds
 from .kinds import by_node, of_kind
 
@@ -28,6 +30,7 @@ class Choices:
 @dataclass(frozen=True)
 class Removal:
     survey: Survey
+    is_migrating: bool = False  # A migration was killed, and its admission policy refuses GPU pods.
 
     @property
     def choices(self) -> Choices:
@@ -35,7 +38,7 @@ class Removal:
 
     @property
     def is_due(self) -> bool:
-        return bool(self.survey.cluster.release or self.survey.cluster.record)
+        return bool(self.survey.cluster.release or self.survey.cluster.record or self.is_migrating)
 
     @cached_property
     def values(self) -> Values:
@@ -51,7 +54,7 @@ class Removal:
         running = {pod["spec"].get("nodeName") for pod in pods_of(snapshot.AGENT, cluster.pods)}
         noted = by_node(of_kind(cluster.record, kinds.RESOURCES))
         entries: list[Object] = []
-        for name, node in cluster.nodes.items() if self.is_due else ():
+        for name, node in cluster.nodes.items() if cluster.release or cluster.record else ():
             offered = node["status"].get("allocatable", {})
             ran = REGISTER_ANNOTATION in annotations_of(node) and offered.get(count, "0") == "0" and name not in noted
             if name in running or ran:
@@ -91,11 +94,22 @@ class Removal:
         }
 
 
+def plan_removal(cluster: Cluster, survey: Survey) -> Removal:
+    """A release that Helm keeps only as history, as after a migration, is not there to remove."""
+    if (release := survey.cluster.release) and release.status == "uninstalled":
+        survey = replace(survey, cluster=replace(survey.cluster, release=None))
+    return Removal(survey, is_admission_paused(cluster))
+
+
 def check_removal(removal: Removal) -> Iterator[Finding]:
     """Stops at the first fault that would make the rest meaningless."""
     cluster, namespace = removal.survey.cluster, removal.survey.settings.namespace
     owner = cluster.webhook_owner("another place")
-    if cluster.release and cluster.release.chart != CHART_NAME:
+    is_foreign = cluster.release and cluster.release.chart != CHART_NAME
+    if removal.is_migrating and (is_foreign or owner not in ("", namespace)):
+        found = "a migration was begun and not finished, so HAMi is stopped and GPU pods are refused"
+        yield Finding("upgrade-unfinished", "cluster", found, "Run hami.gpu.rollback to start HAMi again.")
+    elif cluster.release and is_foreign:
         found = f"it is of chart {cluster.release.chart}, not ours"
         yield Finding("release-foreign", f"Helm release {namespace}/{RELEASE}", found, "Remove it with Helm.")
     elif owner and owner != namespace:
@@ -118,6 +132,8 @@ def check_removal(removal: Removal) -> Iterator[Finding]:
 def describe_removal(removal: Removal) -> list[str]:
     cluster, entries = removal.survey.cluster, removal.entries
     steps = [f"remove Helm release {RELEASE}"] if cluster.release else []
+    if removal.is_migrating:
+        steps.append("remove the admission policy of an unfinished migration, and its way back to HAMi")
     if pods := removal.gpu_pods(cluster.workloads):
         steps.append(f"{removal.choices.uninstall_gpu_pods} the GPU pods {listed(map(name_of, pods))}")
     wording = {

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
-from ..objects import name_of
+from ..objects import is_terminating, name_of
 from ..site import helm
 from ..site.cluster import Cluster
+from ..site.nearby import offering, path_of_pod
 from ..site.record import append_to_record, drop_from_record
 from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, our_pods, ready_nodes, unfinished_pods
 from ..text import listed
+from ..upgrade.pause import resume_admission
 from ..waiting import wait_while
 from . import kinds
 from .cleaners import clean_through_pods
@@ -28,6 +30,7 @@ class Withdrawal:
     def run(self) -> list[str]:
         """Returns the nodes that still run a GPU pod or our agent, which must stay as they are for now."""
         settings, release = self.removal.survey.settings, self.removal.survey.cluster.release
+        resume_admission(self.cluster)  # After a migration that was killed.
         append_to_record(self.cluster, settings.namespace, self.removal.agent_entries)
         apps = f"/apis/apps/v1/namespaces/{settings.namespace}"
         # First the scheduler, so that no more GPU pods arrive.
@@ -40,8 +43,8 @@ class Withdrawal:
         self._wait_until_gone(self._our_pods)
         held = _nodes_of([*self._gpu_pods(), *self._our_pods()])
         if release:
-            self._wait_until_nothing_is_offered()
             drop_from_record(self.cluster, settings.namespace, self._clean_without_ssh(release, held))
+            self._wait_until_nothing_is_offered()
             helm.uninstall(settings)
         return held
 
@@ -53,9 +56,9 @@ class Withdrawal:
 
     def _delete_gpu_pods(self) -> list[Object]:
         pods = self._gpu_pods()
-        for metadata in (pod["metadata"] for pod in pods):
-            if "deletionTimestamp" not in metadata:
-                self.cluster.delete(f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}")
+        for pod in pods:
+            if not is_terminating(pod):
+                self.cluster.delete(path_of_pod(pod))
         return pods
 
     def _wait_until_gone(self, find: Callable[[], list[Object]]) -> None:
@@ -68,18 +71,10 @@ class Withdrawal:
             )
 
     def _wait_until_nothing_is_offered(self) -> None:
-        """So that whatever a node offers later is known to be another plugin's."""
+        """Until then the webhook must keep GPU pods away. Whatever a node offers later is another plugin's."""
         entries = kinds.of_kind(self.removal.entries, kinds.RESOURCES)
-
-        def offering() -> bool:
-            nodes = ready_nodes(self.cluster)
-            return any(
-                nodes[entry["node"]]["status"]["allocatable"].get(name, "0") != "0"
-                for entry in kinds.on_nodes(entries, nodes)
-                for name in entry["names"]
-            )
-
-        wait_while(offering, _KUBELET_REPORT_SECONDS)
+        nodes, resources = kinds.by_node(entries), {name for entry in entries for name in entry["names"]}
+        wait_while(lambda: offering(self.cluster, nodes, *resources), _KUBELET_REPORT_SECONDS)
 
     def _clean_without_ssh(self, release: helm.Release, held: list[str]) -> list[Object]:
         nodes = ready_nodes(self.cluster).keys() - self.removal.host_of_node.keys() - set(held)

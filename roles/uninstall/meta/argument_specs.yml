@@ -16,6 +16,8 @@ argument_specs:
     short_description: Restore labels and the ClusterPolicy, and remove the site record and the namespace
     options:
       hami_uninstall_wait:
-        description: Wait the five minutes that kubelets remember our GPUs, then take them out of the Nodes' status.
+        description: >-
+          Wait the five minutes that kubelets remember our GPUs, then take them out of the Nodes' status. Otherwise
+          they stay there at 0, which does no harm.
         type: bool
-        default: true
+        default: false

@@ -6,15 +6,22 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.gpu_operator.policy import POLICIES
 from ansible_collections.hami.gpu.plugins.plugin_utils.objects import label_entry
 from ansible_collections.hami.gpu.plugins.plugin_utils.site import helm
+from ansible_collections.hami.gpu.plugins.plugin_utils.site.nearby import offering
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.record import append_to_record, read_record
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import AGENT, by_name, our_pods, unfinished_pods
 from ansible_collections.hami.gpu.plugins.plugin_utils.uninstall.finish import Finish
 from ansible_collections.hami.gpu.plugins.plugin_utils.uninstall.nodes import restoration_of
-from ansible_collections.hami.gpu.plugins.plugin_utils.uninstall.plan import Removal, check_removal
+from ansible_collections.hami.gpu.plugins.plugin_utils.uninstall.plan import (
+    Choices,
+    Removal,
+    check_removal,
+    plan_removal,
+)
 from ansible_collections.hami.gpu.plugins.plugin_utils.uninstall.withdrawal import Withdrawal
 from tests.support.fake_cluster import FakeCluster
 from tests.support.hosts import HOST
 from tests.support.objects import T4, container, node, pod
+from tests.support.selectors import is_selected
 from tests.support.site import RELEASE, survey
 
 NAMESPACE = "hami-system"
@@ -74,6 +81,7 @@ class World(FakeCluster):
 
     def helm_uninstall(self, _):
         self.spend_a_write()
+        assert not offering(self, ["n1", "n2"], GPU), "with no webhook, GPU pods would be bound there and fail"
         self.release = None
 
     def spend_a_write(self):
@@ -89,10 +97,8 @@ class World(FakeCluster):
             assert path.rpartition("/")[2] not in agents and not (agents and path.startswith(POLICIES)), "two plugins"
         return super().request(method, path.removesuffix("/status"), body, **options)
 
-    def items(self, path, label_selector="", field_selector=""):
-        return super().items(
-            path, label_selector=f"app.kubernetes.io/component={AGENT}" if " in " in label_selector else label_selector
-        )
+    def items(self, path, label_selector="", **selectors):
+        return [item for item in super().items(path) if is_selected(item, label_selector, **selectors)]
 
     def on_post(self, path, body, options):
         if path.endswith("/pods"):
@@ -112,7 +118,8 @@ class World(FakeCluster):
 
     def removal(self, host=HOST, **variables):
         state = {"nodes": by_name(self.items(NODES)), "release": self.release, "pods": our_pods(self, NAMESPACE)}
-        return Removal(survey(host, variables, **state, record=self.record(), workloads=unfinished_pods(self)))
+        state |= {"record": self.record(), "workloads": unfinished_pods(self)}
+        return plan_removal(self, survey(host, {"hami_uninstall_wait": True, **variables}, **state))
 
     def uninstall(self, host=HOST, **variables):
         """As the playbook orders it."""
@@ -227,9 +234,9 @@ def test_files_that_no_pod_could_remove_are_named(world):
     assert HOME not in world.objects
 
 
-def test_without_waiting_the_capacity_is_named_instead(world, clock):
+def test_by_default_the_kubelets_are_not_waited_for_and_the_capacity_is_named(world, clock):
     began = clock.now
-    (left,) = world.uninstall(hami_uninstall_wait=False).left
+    (left,) = world.uninstall(hami_uninstall_wait=survey().settings.of(Choices).uninstall_wait).left
     assert (left.startswith("n1, n2: the Node's status lists nvidia.com/gpu"), clock.now - began < 10) == (True, True)
 
 
@@ -238,6 +245,26 @@ def test_a_release_that_was_removed_by_hand_is_still_cleaned_up_after(world, clo
     clock.sleep(1)
     assert world.uninstall().left == ["n2: the agent's idle files in /usr/local/vgpu"]
     assert (world.marks("n1"), world.marks("n2")) == (({}, [], None), ({"gpu": "off"}, [], None))
+
+
+def kill_a_migration(cluster):
+    for kind in ("validatingadmissionpolicies", "validatingadmissionpolicybindings"):
+        cluster.put(f"/apis/admissionregistration.k8s.io/v1/{kind}", {"metadata": {"name": "hami-migration"}})
+
+
+@pytest.mark.parametrize("release", [None, replace(RELEASE, chart="hami", status="uninstalled")])
+def test_a_migration_killed_between_the_two_releases_leaves_no_admission_policy(world, clock, release):
+    world.uninstall()
+    kill_a_migration(world)
+    world.release = release
+    world.uninstall()
+    assert [path for path in world.objects if "hami-migration" in path] == []
+
+
+def test_a_migration_killed_while_hami_is_still_installed_must_go_back_first(world):
+    kill_a_migration(world)
+    world.release = replace(RELEASE, chart="hami")
+    assert [finding.id for finding in check_removal(world.removal())] == ["upgrade-unfinished"]
 
 
 def test_what_others_changed_or_added_is_kept_and_named(world):
