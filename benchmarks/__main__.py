@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import REPOSITORY, agent, diagnosis, interception, packing, scheduling, site
+from . import REPOSITORY, agent, diagnosis, fleet, interception, packing, scheduling, site
 from .rows import Row, format_table
 
 # A suite is a module with add_arguments(parser) and run(arguments), which yields rows.
@@ -16,6 +16,7 @@ SUITES = {
     "packing": packing,
     "agent": agent,
     "site": site,
+    "fleet": fleet,
     "diagnosis": diagnosis,
 }
 
