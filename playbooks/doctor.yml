@@ -2,11 +2,13 @@
   hosts: ~(gpu|npu)_nodes$
   gather_facts: false
   become: true
-  roles:
-    - hami.gpu.examine
+  tasks:
+    - name: Examine
+      ansible.builtin.import_role: {name: hami.gpu.examine, rolespec_validate: false}
 
 - name: Name what is broken
   hosts: localhost
   gather_facts: false
-  roles:
-    - hami.gpu.doctor
+  tasks:
+    - name: Diagnose
+      ansible.builtin.import_role: {name: hami.gpu.doctor, rolespec_validate: false}

@@ -2,11 +2,13 @@
   hosts: ~(gpu|npu)_nodes$
   gather_facts: false
   become: true
-  roles:
-    - hami.gpu.examine
+  tasks:
+    - name: Examine
+      ansible.builtin.import_role: {name: hami.gpu.examine, rolespec_validate: false}
 
 - name: Show where the GPUs went
   hosts: localhost
   gather_facts: false
-  roles:
-    - hami.gpu.report
+  tasks:
+    - name: Report
+      ansible.builtin.import_role: {name: hami.gpu.report, rolespec_validate: false}

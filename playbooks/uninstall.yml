@@ -4,8 +4,9 @@
 - name: Remove the release
   hosts: localhost
   gather_facts: false
-  roles:
-    - hami.gpu.uninstall
+  tasks:
+    - name: Withdraw
+      ansible.builtin.import_role: {name: hami.gpu.uninstall, rolespec_validate: false}
 
 - name: Restore the GPU nodes, one of them first
   hosts: "{{ hostvars.localhost.__hami_removal.hosts | default({}) | list or '!all' }}"
@@ -15,15 +16,11 @@
   any_errors_fatal: true
   tasks:
     - name: Restore the node
-      ansible.builtin.import_role:
-        name: hami.gpu.uninstall
-        tasks_from: node
+      ansible.builtin.import_role: {name: hami.gpu.uninstall, tasks_from: node, rolespec_validate: false}
 
 - name: Restore the cluster
   hosts: localhost
   gather_facts: false
   tasks:
     - name: Finish
-      ansible.builtin.import_role:
-        name: hami.gpu.uninstall
-        tasks_from: finish
+      ansible.builtin.import_role: {name: hami.gpu.uninstall, tasks_from: finish, rolespec_validate: false}
