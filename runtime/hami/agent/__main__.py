@@ -89,6 +89,7 @@ async def serve(options: argparse.Namespace) -> None:
             memory_is_scaled=inventory.config.memory_scaling != 1,
             with_legacy=options.legacy_metrics,
             version=options.version,
+            proc=settings.proc,
         )
         probe = HealthProbe(inventory.card_uuids(), XidFilter.from_environment(os.environ), values.xid_quiet_seconds)
         tasks.create_task(monitor.run())

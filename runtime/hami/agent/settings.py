@@ -32,6 +32,7 @@ class Settings:
     node: str
     values: Values
     host: Path = Path("/host")
+    proc: Path = Path("/proc")
     shim: Path = Path("/opt/hami/libvgpu.so")
     node_config_file: Path = Path("/config/config.json")
     plugin_directory: Path = Path("/kubelet/device-plugins")
