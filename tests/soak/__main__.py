@@ -73,12 +73,12 @@ def has_recovered():
 
 async def calm(traffic, audit, random, count):
     failed_before, sizes = len(traffic.failures), defaultdict(list)
-    running = asyncio.create_task(traffic.run([shapes.draw(random) for _ in range(count)]))
-    while not running.done():
-        for process, size in (await asyncio.to_thread(probes.process_sizes)).items():
-            sizes[process].append(size)
-        await asyncio.wait([running], timeout=SAMPLE_SECONDS)
-    running.result()
+    async with asyncio.TaskGroup() as tasks:
+        running = tasks.create_task(traffic.run([shapes.draw(random) for _ in range(count)]))
+        while not running.done():
+            for process, size in (await asyncio.to_thread(probes.process_sizes)).items():
+                sizes[process].append(size)
+            await asyncio.wait([running], timeout=SAMPLE_SECONDS)
     for pod in traffic.failures[failed_before:]:
         audit.find(f"{pod['metadata']['name']} failed while nothing was being killed: {why_failed(pod)}")
     if len(sizes) != len(await asyncio.to_thread(probes.our_pods)):
