@@ -2,8 +2,8 @@
 
 import argparse
 import asyncio
+import resource
 import tempfile
-import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
@@ -16,6 +16,11 @@ IDLE_SECONDS = 10
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent-tenants", type=int, nargs="+", default=[40, 400], help="default: %(default)s")
+
+
+def _cpu_of_ended_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 async def _measure(node: Node) -> AsyncIterator[tuple[str, float]]:
@@ -36,9 +41,9 @@ async def _measure(node: Node) -> AsyncIterator[tuple[str, float]]:
     before = node.agent_cpu_seconds()
     await asyncio.sleep(IDLE_SECONDS)
     yield "CPU in a second with one round of the monitor", (node.agent_cpu_seconds() - before) / IDLE_SECONDS
-    began = time.monotonic()
+    before = _cpu_of_ended_children() + node.agent_cpu_seconds()
     await node.stop_agent()
-    yield "time to stop", time.monotonic() - began
+    yield "CPU to stop", _cpu_of_ended_children() - before
 
 
 async def _rows(tenants: int) -> list[Row]:

@@ -3,12 +3,13 @@
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hami.agent import __main__ as agent
 from hami.agent.settings import Settings
 
 root = Path(sys.argv.pop(1))
-paths = {
+paths: dict[str, Any] = {
     "host": root / "host",
     "proc": root / "proc",
     "shim": root / "libvgpu.so",

@@ -11,6 +11,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ class Node:
         tenants = subprocess.Popen(command, env=self._machine.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         lines = self._cleanup.enter_context(tenants).stdout
         assert lines
-        pids = dict(map(int, lines.readline().split()) for _ in range(count))
+        pids = {int(number): int(pid) for number, pid in map(bytes.split, islice(lines, count))}
         directories = SliceDirectories(self._root / "lib", self._root / "libvgpu.so", "default")
         for number in range(count):
             uid, part = await self._add_pod(is_running=True)

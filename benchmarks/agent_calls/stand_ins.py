@@ -49,7 +49,7 @@ class Kubelet:
             ("v1beta1.Registration", "Register", self._register),
             ("v1.PodResourcesLister", "List", self._list),
         ):
-            handlers = {method: grpc.unary_unary_rpc_method_handler(answer)}
+            handlers: dict[str, Any] = {method: grpc.unary_unary_rpc_method_handler(answer)}
             self.server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
         for socket in ("kubelet.sock", "plugins/kubelet.sock"):
             self.server.add_insecure_port(f"unix://{root / socket}")
