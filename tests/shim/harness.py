@@ -136,7 +136,7 @@ class Node:
         """Show the agent the process as /proc would if a runtime had put it in the container's cgroup."""
         entry = self.proc / str(pid)
         entry.mkdir(exist_ok=True)
-        (entry / "cgroup").write_text(f"0::/kubepods.slice/cri-containerd-{container_id}.scope\n")
+        (entry / "cgroup").write_text(f"0::/kubepods/pod{'0' * 32}/{container_id}\n")
         (entry / "status").unlink(missing_ok=True)
         (entry / "status").symlink_to(f"/proc/{pid}/status")
 

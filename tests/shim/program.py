@@ -124,15 +124,17 @@ class Program:
 
     def run_agent(self, proc, tenants, period):
         from hami.agent.control.loop import FeedbackLoop
+        from hami.agent.control.readings import Meters
+        from hami.agent.discovery import answering_cards
 
         self.nvml.nvmlInit()
-        loop = FeedbackLoop(proc)
-        loop.tick(tenants)
+        loop, meters, uuids = FeedbackLoop(), Meters(proc), [uuid for _, uuid, _ in answering_cards()]
+        loop.tick(tenants, meters.measure(uuids))
 
         def tick_forever():
             while True:
                 time.sleep(period)
-                loop.tick(tenants)
+                loop.tick(tenants, meters.measure(uuids))
 
         threading.Thread(target=tick_forever, daemon=True).start()
 

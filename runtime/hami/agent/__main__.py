@@ -18,10 +18,11 @@ from ..kube.client import connect
 from ..kube.events import Events
 from ..kube.mirror import Mirror
 from ..kube.service import run_until_terminated, serving
-from ..model.pods import read_pod
+from ..model.pods import Pod, read_pod
 from ..model.vocabulary import MIG_PREFIX, read_vocabulary
 from .allocator import Allocator
 from .cdi import CdiSpec
+from .changes import StartAfresh, watch_for_changes
 from .faults import watch_health
 from .health import HealthProbe, XidFilter
 from .injection import Injector
@@ -29,13 +30,15 @@ from .inventory import Inventory
 from .kubelet import Kubelet
 from .monitor import Monitor
 from .plugin import DevicePlugin, Resource
+from .readiness import Readiness
 from .registration import Registration
 from .settings import Settings, Values
 from .slices import SliceDirectories
-from .startup import Readiness, StartAfresh, wait_for_inventory, watch_for_changes
-from .tenants import sweep_directories
+from .startup import wait_for_inventory
 
 log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 30
 
 
 def resources(name: str, inventory: Inventory, allocator: Allocator) -> Iterator[Resource]:
@@ -46,6 +49,12 @@ def resources(name: str, inventory: Inventory, allocator: Allocator) -> Iterator
     for profile in sorted({instance.resource for instance in inventory.instances}):
         socket_name = f"nvidia-mig-{profile.removeprefix(MIG_PREFIX)}.sock"
         yield Resource(profile, socket_name, partial(inventory.instances_of, profile), allocate_instances)
+
+
+async def sweep_directories(pods: Mirror[Pod], directories: SliceDirectories) -> None:
+    while True:
+        directories.sweep(pod.uid for pod in pods.items.values() if not pod.finished)
+        await asyncio.sleep(_SWEEP_SECONDS)
 
 
 async def serve(options: argparse.Namespace) -> None:
@@ -64,15 +73,16 @@ async def serve(options: argparse.Namespace) -> None:
 
     routes = [web.get("/readyz", readiness.answer), web.get("/metrics", metrics)]
     async with serving(routes, options.port), connect() as client, asyncio.TaskGroup() as tasks:
+        pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={settings.node}", partial(read_pod, words=words))
+        tasks.create_task(pods.run())
         directories = SliceDirectories(Path(values.lib_path), settings.shim, options.core_policy)
         cdi = CdiSpec(settings) if values.device_list_strategy.startswith("cdi") else None
         inventory = await wait_for_inventory(settings, cdi, readiness)
         log.info("found %s", [*inventory.cards, *inventory.instances])
         readiness.report("agent", "waiting for the API server")
-        pods = Mirror(client, "/api/v1/pods", f"spec.nodeName={settings.node}", partial(read_pod, words=words))
         registration = Registration(client, settings.node, inventory, directories.pods_on_other_shims())
         events = Events(client, "hami-device-plugin")
-        for work in (pods.run(), registration.run(), events.run(), *([cdi.run()] if cdi else [])):
+        for work in (registration.run(), events.run(), *([cdi.run()] if cdi else [])):
             tasks.create_task(work)
         tasks.create_task(watch_for_changes(settings, inventory))
         # Cards first: the scheduler takes a node that offers GPUs without them for another plugin's.
@@ -105,6 +115,14 @@ async def serve(options: argparse.Namespace) -> None:
         readiness.report("agent", "")
 
 
+async def serve_until_stopped(options: argparse.Namespace) -> None:
+    try:
+        await serve(options)
+    except asyncio.CancelledError:
+        # Nothing is left to save, and Python would wait for threads that a slow tool or a hung driver holds.
+        os._exit(0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m hami.agent", description=__doc__)
     parser.add_argument("--node", required=True)
@@ -119,7 +137,7 @@ def main() -> None:
     # Containers of any UID read what we write for them.
     os.umask(0o022)
     try:
-        run_until_terminated(serve(parser.parse_args()))
+        run_until_terminated(serve_until_stopped(parser.parse_args()))
     except* StartAfresh as group:
         # In place, since the kubelet would wait longer and longer between restarts.
         log.info("starting afresh: %s", group.exceptions[0])

@@ -12,7 +12,7 @@ from ..kube.mirror import Mirror
 from ..model.pods import Pod
 from ..model.requests import Request
 from .injection import Injector
-from .inventory import Inventory
+from .inventory import Inventory, card_of_slot
 from .kubelet import Kubelet, KubeletError
 from .matching import Refused, Unsettled, allowed_escape, check_grant, check_room, find_unserved
 from .slices import IN_CONTAINER, SliceDirectories, are_our_mounts
@@ -43,8 +43,8 @@ class Allocator:
             pod, request = await self._identify(count, patience_seconds=0)
         except (Refused, KubeletError, ApiError):
             return []
-        free = {device.rpartition("-")[0]: device for device in available}
-        wanted = {part.uuid for part in pod.grant[request.container]} - {one.rpartition("-")[0] for one in required}
+        free = {card_of_slot(device): device for device in available}
+        wanted = {part.uuid for part in pod.grant[request.container]} - set(map(card_of_slot, required))
         ids = [*required, *(free[uuid] for uuid in sorted(wanted) if uuid in free)][:count]
         self._preferred = (set(ids), pod, request)
         return ids

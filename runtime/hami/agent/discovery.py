@@ -1,9 +1,6 @@
-"""Finding the driver and its cards through NVML. As a program, prints the UUIDs that a fresh NVML finds."""
+"""Finding the cards through NVML. As a program, prints the UUIDs that a fresh NVML finds."""
 
-import ctypes
 import logging
-import os
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,46 +12,16 @@ import pynvml
 from ..model.cards import Card
 from ..model.node_config import NodeConfig
 from ..model.vocabulary import MIB, WHOLE
+from .driver import load_driver
 
 log = logging.getLogger(__name__)
 
-LIBRARY = "libnvidia-ml.so.1"
 # What an older driver or a simpler card answers.
 UNSUPPORTED = (pynvml.NVMLError_NotSupported, pynvml.NVMLError_FunctionNotFound)
-_LIBRARY_DIRECTORIES = (
-    f"usr/lib/{platform.machine()}-linux-gnu",
-    "usr/lib64",
-    "usr/lib",
-    "lib64",
-    "usr/local/nvidia/lib64",
-)
-_MOST_LINKS = 16
 _UNCHANGED = NodeConfig()
 
 # Kept from discovery, since a look-up by UUID can fail when any one card is lost.
 handles: dict[str, Any] = {}
-
-
-class NoDriver(Exception):
-    """The message says what is missing."""
-
-
-def find_library(root: Path) -> Path | None:
-    candidates = (_follow_links(root, root / directory / LIBRARY) for directory in _LIBRARY_DIRECTORIES)
-    return next((path for path in candidates if path.is_file()), None)
-
-
-def load_driver(root: Path) -> None:
-    """Loads NVML from the driver installed under `root`, which need not be this process's own root."""
-    library = find_library(root)
-    if library is None:
-        raise NoDriver(f"no {LIBRARY} under {root}; install the NVIDIA driver, or set devicePlugin.nvidiaDriverRoot")
-    try:
-        # pynvml asks for the bare name, which then matches this loaded copy.
-        ctypes.CDLL(str(library))
-        pynvml.nvmlInit()
-    except (OSError, pynvml.NVMLError) as error:
-        raise NoDriver(f"{library} does not start ({error}); check nvidia-smi on the node") from error
 
 
 def answering_cards(config: NodeConfig = _UNCHANGED) -> Iterator[tuple[int, str, Any]]:
@@ -66,6 +33,10 @@ def answering_cards(config: NodeConfig = _UNCHANGED) -> Iterator[tuple[int, str,
             handles[uuid] = handle
             if index not in config.hidden_indexes and uuid not in config.hidden_uuids and not trouble_with(uuid):
                 yield index, uuid, handle
+
+
+def all_answer() -> bool:
+    return bool(len(list(answering_cards())) == pynvml.nvmlDeviceGetCount())
 
 
 def trouble_with(uuid: str) -> str:
@@ -112,16 +83,6 @@ def is_partitioned(handle: Any) -> bool:
 def _numa_node(handle: Any) -> int:
     (mask,) = pynvml.nvmlDeviceGetMemoryAffinity(handle, 1, pynvml.NVML_AFFINITY_SCOPE_NODE)
     return max(0, int(mask & -mask).bit_length() - 1)
-
-
-def _follow_links(root: Path, path: Path) -> Path:
-    """Debian's driver links through /etc/alternatives, and an absolute link means the driver's root, not ours."""
-    for _ in range(_MOST_LINKS):
-        if not path.is_symlink():
-            break
-        target = path.readlink()
-        path = root / os.path.relpath(target, "/") if target.is_absolute() else path.parent / target
-    return path
 
 
 if __name__ == "__main__":

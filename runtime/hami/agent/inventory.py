@@ -41,6 +41,10 @@ class Inventory:
         return {one.uuid: one.card_uuid not in self.faults for one in self.instances if one.resource == resource}
 
 
+def card_of_slot(device_id: str) -> str:
+    return device_id.rpartition("-")[0]
+
+
 def take_inventory(config: NodeConfig, *, with_mig: bool) -> Inventory:
     cards = discover_cards(config)
     return Inventory(

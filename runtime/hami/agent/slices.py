@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..model.escapes import Escape
 from ..model.grants import Slice
+from ..model.pods import Pod
 from ..model.vocabulary import MIB
 from .control.files import CardLimit, write_slice
 
@@ -64,6 +65,15 @@ class SliceDirectories:
             {"host_path": str(source), "container_path": str(target), "read_only": read_only}
             for source, target, read_only in mounts
         ]
+
+    def with_limits(self, pods: Iterable[Pod]) -> dict[str, Path]:
+        """The directories of the running containers that obey a limits file, by container id."""
+        return {
+            container_id: directory
+            for pod in pods
+            for name, container_id in pod.running_containers.items()
+            if name in pod.grant and ((directory := self.path_of(pod.uid, name)) / "limits").exists()
+        }
 
     def pods_on_other_shims(self) -> set[str]:
         """The UIDs of pods that were given another build, or HAMi's library."""

@@ -1,52 +1,48 @@
 """The loop's decisions, with NVML's readings and the clock given by the test. tests/shim runs it on the simulator."""
 
-import pynvml
 import pytest
 
 from hami.agent.control import loop
 from hami.agent.control.files import UNKNOWN_TIME, CardFeedback, CardLimit, ProcessFeedback, write_feedback, write_slice
-from hami.agent.control.usage import CardUsage, Owner, find_owner
+from hami.agent.control.holders import Holder
+from hami.agent.control.readings import Process, Reading
 
 FIRST, SECOND = (f"GPU-{digit * 8}-0000-0000-0000-000000000000" for digit in "12")
 GIB = 1 << 30
 A, B = "a" * 64, "b" * 64
-PIDS = {A: 100, B: 200}
+HOLDERS = {100: Holder("a", A, 7), 200: Holder("b", B, 7), 300: Holder()}
 STRANGER = 300
+
+
+def reading(memory, busy):
+    """By host PID, over 100 ns, so that a percent is a nanosecond."""
+    percents = busy or {}
+    processes = {
+        pid: Process(HOLDERS[pid], memory.get(pid, 0), percents.get(pid, 0), pid in memory) for pid in memory | percents
+    }
+    return Reading(processes, 100, busy is not None)
 
 
 class Node:
     def __init__(self, root, monkeypatch):
-        self.root, self.tenants, self.usage, self.told, self.now = root, {}, {}, {}, 0
-        self.loop = loop.FeedbackLoop(root / "proc")
+        self.root, self.tenants, self.told, self.now = root, {}, {}, 0
+        self.loop = loop.FeedbackLoop()
         monkeypatch.setattr(loop.time, "monotonic_ns", lambda: self.now)
-        monkeypatch.setattr(loop.CardMeter, "read", lambda meter: self._read(meter._uuid))
         monkeypatch.setattr(loop, "write_feedback", self._write)
-
-    def _read(self, uuid):
-        usage = self.usage.get(uuid, CardUsage({}, {}))
-        if isinstance(usage, Exception):
-            raise usage
-        return usage
 
     def _write(self, directory, now, cards, processes):
         write_feedback(directory, now, cards, processes)
         self.told[directory.name] = (*cards, *processes)
 
-    def process(self, host_pid, cgroup):
-        entry = self.root / "proc" / str(host_pid)
-        entry.mkdir(parents=True)
-        (entry / "cgroup").write_text(cgroup)
-        (entry / "status").write_text(f"Name:\tNSpid: 5\nNSpid:\t{host_pid}\t7\nNSpgid:\t1\t1\n")
-
     def tenant(self, container, card=FIRST, priority=1):
         self.tenants[container] = self.root / container
         write_slice(self.root / container, [CardLimit(card, GIB, 30)], priority=priority)
-        self.process(PIDS[container], f"0::/kubepods.slice/cri-containerd-{container}.scope\n")
 
-    def tick(self, usage=None, card=FIRST):
+    def tick(self, usage=None, lost=None):
         self.now += 10**9
-        self.usage, self.told = {card: usage} if usage else {}, {}
-        self.loop.tick(self.tenants)
+        self.told, readings = {}, {FIRST: usage or reading({}, {}), SECOND: reading({}, {})}
+        readings.pop(lost, None)
+        self.loop.tick(self.tenants, readings)
         return self.told
 
 
@@ -57,7 +53,7 @@ def node(tmp_path, monkeypatch):
 
 def test_a_container_learns_its_own_use_and_nobody_elses(node):
     node.tenant(A), node.tenant(B)
-    usage = CardUsage({100: 5, 200: 6, STRANGER: 9}, {100: 40})
+    usage = reading({100: 5, 200: 6, STRANGER: 9}, {100: 40})
 
     node.tick(usage)
 
@@ -77,7 +73,7 @@ def test_a_container_learns_its_own_use_and_nobody_elses(node):
 def test_who_is_capped_and_who_is_paused(node, priorities, working, expected):
     node.tenant(A, priority=priorities[0]), node.tenant(B, priority=priorities[1])
 
-    told = node.tick(CardUsage({100: 1, 200: 1}, {100: 0, 200: 0} | dict.fromkeys(working, 1)))
+    told = node.tick(reading({100: 1, 200: 1}, {100: 0, 200: 0} | dict.fromkeys(working, 1)))
 
     assert [(told[name][0].contended, told[name][0].paused) for name in (A, B)] == expected
 
@@ -85,7 +81,7 @@ def test_who_is_capped_and_who_is_paused(node, priorities, working, expected):
 def test_rivals_are_the_working_processes_of_others(node):
     node.tenant(A), node.tenant(B)
 
-    told = node.tick(CardUsage({100: 1, 200: 1}, {100: 1, STRANGER: 1}))
+    told = node.tick(reading({100: 1, 200: 1}, {100: 1, STRANGER: 1}))
 
     assert [told[name][0].rivals for name in (A, B)] == [1, 2]
 
@@ -93,15 +89,15 @@ def test_rivals_are_the_working_processes_of_others(node):
 def test_work_on_another_card_is_no_contention(node):
     node.tenant(A, priority=0), node.tenant(B, SECOND)
 
-    assert node.tick(CardUsage({100: 1}, {100: 1}))[B] == (CardFeedback(),)
+    assert node.tick(reading({100: 1}, {100: 1}))[B] == (CardFeedback(),)
 
 
 def test_a_pause_outlasts_a_short_rest_but_not_a_long_one_nor_its_cause(node):
     node.tenant(A, priority=0), node.tenant(B)
-    node.tick(CardUsage({}, {100: 1}))
+    node.tick(reading({}, {100: 1}))
 
     assert [node.tick()[B][0].paused for _ in range(3)] == [True, True, False]
-    assert node.tick(CardUsage({}, {100: 1}))[B][0].paused
+    assert node.tick(reading({}, {100: 1}))[B][0].paused
     del node.tenants[A]
     assert not node.tick()[B][0].paused
 
@@ -109,7 +105,7 @@ def test_a_pause_outlasts_a_short_rest_but_not_a_long_one_nor_its_cause(node):
 def test_a_card_without_utilisation_figures_caps_and_never_pauses(node):
     node.tenant(A, priority=0), node.tenant(B)
 
-    told = node.tick(CardUsage({100: 1, 200: 1}, None))
+    told = node.tick(reading({100: 1, 200: 1}, None))
 
     assert told[A][0] == told[B][0] == CardFeedback(contended=True, busy_ns=UNKNOWN_TIME)
 
@@ -117,7 +113,7 @@ def test_a_card_without_utilisation_figures_caps_and_never_pauses(node):
 def test_a_lost_card_affects_only_its_own_tenants(node):
     node.tenant(A), node.tenant(B, SECOND)
 
-    told = node.tick(pynvml.NVMLError(pynvml.NVML_ERROR_GPU_IS_LOST))
+    told = node.tick(lost=FIRST)
 
     assert told == {A: (CardFeedback(contended=True),), B: (CardFeedback(),)}
 
@@ -144,21 +140,10 @@ def test_nothing_that_a_tenant_can_write_matters(node):
     (node.tenants[A] / "region").unlink()
     (node.tenants[A] / "stray.cache").write_bytes(b"\xff" * 100)
 
-    assert node.tick(CardUsage({100: 5}, {100: 1}))[A] == (CardFeedback(busy_ns=1), ProcessFeedback(100, 7, 0, 5))
+    assert node.tick(reading({100: 5}, {100: 1}))[A] == (CardFeedback(busy_ns=1), ProcessFeedback(100, 7, 0, 5))
 
 
-@pytest.mark.parametrize(
-    ("cgroup", "container"),
-    [
-        (f"0::/kubepods.slice/kubepods-pod1.slice/crio-{A}.scope\n", A),
-        (f"9:devices:/kubepods/burstable/pod1/{A}\n0::/\n", A),
-        (f"0::/../../docker-{'c' * 64}.scope/cri-containerd-{A}.scope\n", A),
-        (f"0::/cri-containerd-{B}.scope/{A}\n", B),
-        ("0::/system.slice/sshd.service\n", None),
-    ],
-)
-def test_a_process_belongs_to_the_outermost_known_container(node, cgroup, container):
-    node.process(42, cgroup)
+def test_memory_held_only_for_drawing_is_not_the_shims_to_count(node):
+    node.tenant(A)
 
-    assert find_owner(node.root / "proc", 42, {A, B}) == (container and Owner(container, 7))
-    assert find_owner(node.root / "proc", 43, {A, B}) is None
+    assert node.tick(Reading({100: Process(HOLDERS[100], 5, computes=False)}, 100))[A] == (CardFeedback(busy_ns=0),)

@@ -10,8 +10,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from hami.agent import discovery
-from hami.agent.control import usage
-from hami.agent.monitor import Monitor, monitor, readings
+from hami.agent.control import readings
+from hami.agent.monitor import Monitor, monitor
 from hami.agent.slices import SliceDirectories
 from hami.kube.client import ApiError
 from hami.model.grants import Slice
@@ -38,7 +38,7 @@ class Node:
         (root / "shim").touch()
         self.directories = SliceDirectories(root / "lib", root / "shim", "default")
         clock = SimpleNamespace(monotonic=lambda: self.now, monotonic_ns=self._nanoseconds, time_ns=lambda: 0)
-        for module in (monitor, readings, usage):
+        for module in (monitor, readings):
             monkeypatch.setattr(module, "time", clock)
         for card in self.cards:
             monkeypatch.setitem(discovery.handles, card.uuid, card.uuid)

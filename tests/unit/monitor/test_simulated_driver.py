@@ -7,18 +7,22 @@ from simulator.machine import Machine
 
 MEASURE = """
 import pathlib, sys
-from hami.agent.discovery import discover_cards, load_driver
-from hami.agent.monitor.readings import Meters, read_totals
+from hami.agent.discovery import discover_cards
+from hami.agent.driver import load_driver
+from hami.agent.control.readings import Meters
+from hami.agent.monitor.accounts import Statement
+from hami.agent.monitor.metrics import card_samples
 from hami.model.node_config import NodeConfig
 from hami.smoke.libraries import Cuda
 load_driver(pathlib.Path(sys.argv[1]))
-uuids = [card.uuid for card in discover_cards(NodeConfig(preconfigured_memory_mib=1000))]
+cards = {card.uuid: card for card in discover_cards(NodeConfig(preconfigured_memory_mib=1000))}
 cuda = Cuda()
 with cuda.context(0):
     cuda.allocate(1000 << 20)
-    for uuid, reading in Meters(pathlib.Path("/proc")).measure(uuids).items():
-        totals = read_totals(uuid)
-        print(sum(use.memory_bytes for use in reading.uses.values()) >> 20, totals.memory_bytes is not None)
+    for uuid, reading in Meters(pathlib.Path("/proc")).measure(cards).items():
+        names = {name for name, _, _ in card_samples("n1", [cards[uuid]], Statement())}
+        held = sum(process.memory_bytes for process in reading.processes.values())
+        print(held >> 20, "hami_host_gpu_memory_used_bytes" in names)
 """
 
 

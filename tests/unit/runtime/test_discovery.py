@@ -3,12 +3,13 @@ import sys
 
 import pytest
 
-from hami.agent.discovery import LIBRARY, NoDriver, load_driver
+from hami.agent.driver import LIBRARY, NoDriver, load_driver
 from simulator.machine import Machine
 
 DISCOVER = """
 import pathlib, sys
-from hami.agent.discovery import discover_cards, load_driver
+from hami.agent.discovery import discover_cards
+from hami.agent.driver import load_driver
 load_driver(pathlib.Path(sys.argv[1]))
 for card in discover_cards():
     print(card.uuid, card.model, card.memory_mib, sep=",")

@@ -8,10 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 
 from hami.agent import startup
-from hami.agent.discovery import load_driver
+from hami.agent.driver import load_driver
 from hami.agent.faults import announce
 from hami.agent.health import HealthProbe, XidFilter
 from hami.agent.inventory import take_inventory
+from hami.agent.readiness import Readiness
 from hami.model.grants import Slice
 from hami.model.node_config import NodeConfig
 from hami.model.pods import read_pod
@@ -134,7 +135,7 @@ def test_the_agent_waits_with_a_reason_and_starts_afresh_when_the_driver_changes
     settings = agent_settings(root)
 
     async def scenario():
-        readiness = startup.Readiness()
+        readiness = Readiness()
         waiting = asyncio.create_task(startup.wait_for_inventory(settings, None, readiness))
         await asyncio.sleep(0)
         answer = await readiness.answer(None)
@@ -156,7 +157,7 @@ def test_an_enforcing_node_offers_no_card_until_the_shim_is_labelled(tmp_path, m
     (root / "sys/fs/selinux/enforce").write_text(mode)
 
     async def scenario():
-        readiness = startup.Readiness()
+        readiness = Readiness()
         settings = agent_settings(root, selinuxLabelled=labelled)
         waiting = asyncio.create_task(startup.wait_for_inventory(settings, None, readiness))
         await asyncio.sleep(0)

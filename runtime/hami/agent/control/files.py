@@ -6,7 +6,9 @@ import struct
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
 POLICIES = ("default", "force", "disable")
 MAX_CARDS = 16
@@ -47,20 +49,22 @@ class Limits:
             raise ValueError(f"a container needs 1 to {MAX_CARDS} different cards, not {self.cards}")
 
 
-@dataclass(frozen=True)
-class CardFeedback:
+class CardFeedback(NamedTuple):
     contended: bool = False
     paused: bool = False
     rivals: int = 0  # Processes of others that are using the card.
     busy_ns: int = UNKNOWN_TIME  # GPU time that the container has used, counted from any origin.
 
 
-@dataclass(frozen=True)
-class ProcessFeedback:
+class ProcessFeedback(NamedTuple):
     host_pid: int
     pid: int  # As the container knows it.
     card: int  # Its place in the limits file.
     memory_bytes: int
+
+
+_CARD, _PROCESS = struct.Struct("<HHIq"), struct.Struct("<IIIxxxxQ")
+_NO_CARD = _CARD.pack(*CardFeedback())
 
 
 def write_slice(directory: Path, cards: Sequence[CardLimit], policy: str = "default", priority: int = 1) -> None:
@@ -95,11 +99,9 @@ def write_feedback(
     """Rewrite the file in place. Its checksum tells a reader that came in the middle to try again."""
     processes = processes[:MAX_PROCESSES]
     body = struct.pack("<Iq", len(processes), measured_at_ns)
-    for card in [*cards, *[CardFeedback()] * (MAX_CARDS - len(cards))]:
-        body += struct.pack("<HHIq", card.contended, card.paused, card.rivals, card.busy_ns)
-    for process in processes:
-        body += struct.pack("<IIIxxxxQ", process.host_pid, process.pid, process.card, process.memory_bytes)
-    descriptor = os.open(directory / "feedback", os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    body += b"".join(starmap(_CARD.pack, cards)) + _NO_CARD * (MAX_CARDS - len(cards))
+    body += b"".join(starmap(_PROCESS.pack, processes))
+    descriptor = os.open(f"{directory}/feedback", os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         os.write(descriptor, _FEEDBACK_SIGNATURE + struct.pack("<I", zlib.adler32(body)) + body)
     finally:

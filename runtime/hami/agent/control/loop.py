@@ -2,21 +2,14 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-import pynvml
-
-from hami.agent.control.files import (
-    UNKNOWN_TIME,
-    CardFeedback,
-    Limits,
-    ProcessFeedback,
-    read_limits,
-    write_feedback,
-)
-from hami.agent.control.usage import CardMeter, CardUsage, Meter, Owner, find_owner
+from ...model.vocabulary import WHOLE
+from .files import UNKNOWN_TIME, CardFeedback, Limits, ProcessFeedback, read_limits, write_feedback
+from .readings import Reading
 
 # A container counts as active this long after its last work, so that a pause between requests changes nothing.
 ACTIVE_FOR_NS = 2_500_000_000
@@ -24,109 +17,89 @@ ACTIVE_FOR_NS = 2_500_000_000
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Worker:
-    container: str | None  # None for a process outside the containers.
+class _Worker(NamedTuple):
+    container: str | None  # None for a process outside the tenants.
     active_until_ns: int
 
 
-@dataclass
 class _Card:
-    meter: Meter
-    usage: CardUsage = field(default_factory=lambda: CardUsage({}, None))
-    owners: dict[int, Owner] = field(default_factory=dict)  # By host PID.
-    workers: dict[int, _Worker] = field(default_factory=dict)  # By host PID.
-    busy_ns: dict[str, int] = field(default_factory=dict)  # By container, once NVML has shown a process of it.
+    """Who has been working on a card."""
+
+    def __init__(self) -> None:
+        self._workers: dict[int, _Worker] = {}  # By host PID.
+        self._busy_ns: dict[str, int] = {}  # By container, once NVML has shown a process of it.
+
+    def update(self, reading: Reading, limits: Mapping[str, Limits], now: int) -> None:
+        self._knows_busy_time = reading.knows_busy_time
+        self._busy_ns = {container: total for container, total in self._busy_ns.items() if container in limits}
+        self._contexts = defaultdict(list)
+        for host_pid, (holder, memory_bytes, busy_percent, computes) in reading.processes.items():
+            container = None
+            if holder and holder.container_id in limits:
+                container, busy_ns = holder.container_id, round(busy_percent / WHOLE * reading.elapsed_ns)
+                self._busy_ns[container] = self._busy_ns.get(container, 0) + busy_ns
+                if computes:
+                    self._contexts[container].append((host_pid, holder.pid, memory_bytes))
+            # Without utilisation figures, holding a context has to pass for using it.
+            if busy_percent if reading.knows_busy_time else computes:
+                self._workers[host_pid] = _Worker(container, now + ACTIVE_FOR_NS)
+        self._workers = {
+            pid: worker
+            for pid, worker in self._workers.items()
+            if worker.active_until_ns > now and (worker.container is None or worker.container in limits)
+        }
+        self._working = Counter(worker.container for worker in self._workers.values())
+        self._priorities = Counter(limits[one].priority for one in self._working.elements() if one)
+
+    def advise(self, container: str, priority: int) -> CardFeedback:
+        own = self._working[container]
+        rivals = len(self._workers) - own
+        if not self._knows_busy_time:
+            return CardFeedback(contended=rivals > 0)
+        paused = any(other < priority for other in self._priorities)
+        # Processes outside the tenants cannot be paused, so they compete as equals.
+        equals = self._priorities[priority] - own + self._working[None]
+        return CardFeedback(paused or equals > 0, paused, rivals, self._busy_ns.get(container, UNKNOWN_TIME))
+
+    def processes_of(self, container: str, place: int) -> list[ProcessFeedback]:
+        return [ProcessFeedback(host_pid, pid, place, memory) for host_pid, pid, memory in self._contexts[container]]
 
 
 class FeedbackLoop:
-    """Reads only the limits files, NVML and `proc`; never the region, which tenants write."""
+    """Reads only the limits files; never the region, which tenants write."""
 
-    def __init__(self, proc: Path = Path("/proc"), meter_of: Callable[[str], Meter] = CardMeter) -> None:
-        self._proc = proc
-        self._meter_of = meter_of
+    def __init__(self) -> None:
         self._cards: dict[str, _Card] = {}
         self._limits: dict[str, Limits] = {}
         self._problems: dict[str, str] = {}
 
-    def tick(self, tenants: Mapping[str, Path]) -> None:
-        """Call about once a second, with NVML initialised. `tenants` maps container ids to their directories."""
+    def tick(self, tenants: Mapping[str, Path], readings: Mapping[str, Reading]) -> None:
+        """`tenants` maps container ids to their directories. On a card with no reading, core limits apply."""
         problems: dict[str, str] = {}
         limits: dict[str, Limits] = {}
         for container, directory in tenants.items():
             try:
                 limits[container] = self._limits.get(container) or read_limits(directory)
             except (OSError, ValueError) as error:
-                problems[container] = f"container {container} gets no feedback: {error}"
+                problems[container] = str(error)
         self._limits = limits  # They never change while a container runs.
 
         now = time.monotonic_ns()
-        cards: dict[str, _Card] = {}
-        for uuid in {card.uuid for tenant in limits.values() for card in tenant.cards}:
-            try:
-                cards[uuid] = self._measure(self._cards.get(uuid) or _Card(self._meter_of(uuid)), limits, now)
-            except pynvml.NVMLError as error:
-                problems[uuid] = f"NVML cannot read card {uuid} ({error}), so its core limits apply; check nvidia-smi"
-        self._cards = cards
+        self._cards = {uuid: self._cards.get(uuid) or _Card() for uuid in readings}
+        for uuid, reading in readings.items():
+            self._cards[uuid].update(reading, limits, now)
 
         for container, tenant in limits.items():
-            processes = self._processes(container, tenant)
-            advice = [self._advise(container, card.uuid, limits) for card in tenant.cards]
+            advice, processes = [], []
+            for place, limit in enumerate(tenant.cards):
+                card = self._cards.get(limit.uuid)
+                advice.append(card.advise(container, tenant.priority) if card else CardFeedback(contended=True))
+                processes += card.processes_of(container, place) if card else []
             try:
                 write_feedback(tenants[container], now, advice, processes)
             except OSError as error:
-                problems[container] = f"container {container} gets no feedback: {error}; recreate the pod"
+                problems[container] = f"{error}; recreate the pod"
 
-        for subject in problems.keys() - self._problems.keys():
-            log.warning("%s", problems[subject])
+        for container in problems.keys() - self._problems.keys():
+            log.warning("container %s gets no feedback: %s", container, problems[container])
         self._problems = problems
-
-    def _measure(self, card: _Card, limits: Mapping[str, Limits], now: int) -> _Card:
-        card.usage = card.meter.read()
-        # A process that has just ended is gone from `proc`, but its last work is still its container's.
-        known, card.owners = card.owners, {}
-        for pid in card.usage.memory_bytes.keys() | (card.usage.busy_ns or {}).keys():
-            if owner := known.get(pid) or find_owner(self._proc, pid, limits):
-                card.owners[pid] = owner
-        # Without utilisation figures, holding a context has to pass for using it.
-        work = dict.fromkeys(card.usage.memory_bytes, 1) if card.usage.busy_ns is None else card.usage.busy_ns
-        card.busy_ns = {container: total for container, total in card.busy_ns.items() if container in limits}
-        for pid, owner in card.owners.items():
-            card.busy_ns[owner.container] = card.busy_ns.get(owner.container, 0) + work.get(pid, 0)
-        for pid, busy_ns in work.items():
-            if busy_ns:
-                card.workers[pid] = _Worker(
-                    card.owners[pid].container if pid in card.owners else None, now + ACTIVE_FOR_NS
-                )
-        card.workers = {
-            pid: worker
-            for pid, worker in card.workers.items()
-            if worker.active_until_ns > now and (worker.container is None or worker.container in limits)
-        }
-        return card
-
-    def _advise(self, container: str, uuid: str, limits: Mapping[str, Limits]) -> CardFeedback:
-        card = self._cards.get(uuid)
-        if card is None:
-            return CardFeedback(contended=True)
-        own = limits[container].priority
-        # Processes outside the containers cannot be paused, so they compete as equals.
-        others = [worker.container for worker in card.workers.values() if worker.container != container]
-        rivals = [limits[other].priority if other else own for other in others]
-        if card.usage.busy_ns is None:
-            return CardFeedback(contended=bool(rivals))
-        return CardFeedback(
-            contended=any(priority <= own for priority in rivals),
-            paused=any(priority < own for priority in rivals),
-            rivals=len(rivals),
-            busy_ns=card.busy_ns.get(container, UNKNOWN_TIME),
-        )
-
-    def _processes(self, container: str, tenant: Limits) -> list[ProcessFeedback]:
-        return [
-            ProcessFeedback(host_pid, owner.pid, place, card.usage.memory_bytes[host_pid])
-            for place, limit in enumerate(tenant.cards)
-            if (card := self._cards.get(limit.uuid))
-            for host_pid, owner in card.owners.items()
-            if owner.container == container and host_pid in card.usage.memory_bytes
-        ]

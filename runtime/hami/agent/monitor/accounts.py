@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...model.pods import Pod
 from ...model.vocabulary import MIB
 from ...placement.usage import card_charges
-from .readings import Reading
+from ..control.readings import Reading
 
 # Stands for the containers that a pod's status does not list: ephemeral ones, and any that has only just started.
 UNLISTED = "(unlisted)"
@@ -72,14 +72,14 @@ class Tenancy:
             if card in readings:
                 accounts[uid, name, card] = Account(self._pods[uid], name, card, place, limit)
         for card, reading in readings.items():
-            for holder, use in reading.uses.items():
-                if pod := self._pods.get(holder.pod_uid):
-                    key = (pod.uid, self._names.get(holder, UNLISTED), card)
+            for holder, memory_bytes, busy_percent, _ in reading.processes.values():
+                if holder and (pod := self._pods.get(holder.pod_uid)):
+                    key = (pod.uid, self._names.get((pod.uid, holder.container_id), UNLISTED), card)
                     account = accounts.get(key) or accounts.setdefault(key, Account(pod, key[1], card))
-                    account.used_bytes += use.memory_bytes
-                    account.busy_percent += use.busy_percent
-                else:
-                    statement.unowned_bytes[card] += use.memory_bytes
+                    account.used_bytes += memory_bytes
+                    account.busy_percent += busy_percent
+                elif holder:
+                    statement.unowned_bytes[card] += memory_bytes
         for account in accounts.values():
             if account.container == UNLISTED:
                 account.limit_bytes = self._left_over(account, accounts.values())

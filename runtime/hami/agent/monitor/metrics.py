@@ -1,12 +1,15 @@
 """HAMi's monitor metrics, and ours for health and overuse."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+import pynvml
 
 from ...kube.gauges import CARD_LABELS, LEGACY_CARD_LABELS, Gauge, Sample
 from ...model.cards import Card
 from ...model.vocabulary import WHOLE
+from ..discovery import handles
 from .accounts import Key, Statement
-from .readings import read_totals
 
 _CARD, _OLD_CARD = CARD_LABELS, LEGACY_CARD_LABELS
 _USE = ("namespace", "pod", "container", "vdevice_index", "device_uuid")
@@ -40,19 +43,19 @@ GAUGES = {
 
 
 def card_samples(node: str, cards: Iterable[Card], statement: Statement) -> Iterator[Sample]:
-    """Calls NVML."""
+    """Calls NVML, and leaves out what a card cannot tell."""
     for card in cards:
         # HAMi's monitor, unlike its scheduler, also prefixes a name that begins with NVIDIA.
         labels = (node, card.uuid, card.index, f"NVIDIA-{card.model.removeprefix('NVIDIA-')}")
-        totals = read_totals(card.uuid)
-        samples = (
-            ("hami_host_gpu_healthy", labels, card.healthy),
-            ("hami_host_gpu_memory_used_bytes", labels, totals.memory_bytes),
-            ("hami_host_gpu_utilization_ratio", labels, totals.busy_percent),
-            ("hami_host_gpu_memory_controller_utilization_ratio", labels[1:], totals.memory_busy_percent),
-            ("hami_host_gpu_unowned_memory_bytes", labels, statement.unowned_bytes.get(card.uuid)),
-        )
-        yield from ((name, values, value) for name, values, value in samples if value is not None)
+        yield "hami_host_gpu_healthy", labels, card.healthy
+        if card.uuid in statement.unowned_bytes:
+            yield "hami_host_gpu_unowned_memory_bytes", labels, statement.unowned_bytes[card.uuid]
+        with suppress(pynvml.NVMLError):
+            yield "hami_host_gpu_memory_used_bytes", labels, pynvml.nvmlDeviceGetMemoryInfo(handles[card.uuid]).used
+        with suppress(pynvml.NVMLError):
+            rates = pynvml.nvmlDeviceGetUtilizationRates(handles[card.uuid])
+            yield "hami_host_gpu_utilization_ratio", labels, rates.gpu
+            yield "hami_host_gpu_memory_controller_utilization_ratio", labels[1:], rates.memory
 
 
 def container_samples(statement: Statement, worked_at: Mapping[Key, float], now: float) -> Iterator[Sample]:

@@ -14,11 +14,10 @@ from ...kube.mirror import Mirror
 from ...model.cards import Card
 from ...model.pods import Pod
 from ..control.loop import FeedbackLoop
+from ..control.readings import Meters, Reading
 from ..slices import SliceDirectories
-from ..tenants import running_tenants
 from .accounts import Account, Key, Statement, Tenancy
 from .metrics import GAUGES, card_samples, container_samples
-from .readings import Meters, Reading
 from .reporter import Reporter
 from .verdicts import Judge, to_evict
 
@@ -42,7 +41,7 @@ class Monitor:
         memory_is_scaled: bool,
         with_legacy: bool,
         version: str,
-        proc: Path = Path("/proc"),
+        proc: Path,
     ) -> None:
         self._node = node_name
         self._pods = pods
@@ -53,7 +52,7 @@ class Monitor:
         self._with_legacy = with_legacy
         self._version = version
         self._meters = Meters(proc)
-        self._feedback = FeedbackLoop(proc, self._meters.of)
+        self._feedback = FeedbackLoop()
         self._judge = Judge()
         self._reporter = Reporter(client, node_name)
         self._known_pods: list[Pod] = []
@@ -73,7 +72,7 @@ class Monitor:
     async def tick(self, now: float) -> None:
         if (pods := list(self._pods.items.values())) != self._known_pods:
             self._known_pods, self._tenancy = pods, Tenancy(pods)
-            self._tenants = running_tenants(pods, self._directories)
+            self._tenants = self._directories.with_limits(pods)
         cards = self._cards()
         statement = self._statement = self._tenancy.statement(await asyncio.to_thread(self._measure, cards))
         self._worked_at = {
@@ -100,7 +99,7 @@ class Monitor:
 
     def _measure(self, cards: Sequence[Card]) -> dict[str, Reading]:
         readings = self._meters.measure(card.uuid for card in cards)
-        self._feedback.tick(self._tenants)
+        self._feedback.tick(self._tenants, readings)
         return readings
 
     def _warn(self, account: Account) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from hami.agent.monitor.holders import NO_POD, Holder, find_holder
+from hami.agent.control.holders import Holder, find_holder
 
 UID, OTHER_UID = "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0", "11111111-2222-3333-4444-555555555555"
 ID, OTHER_ID = "a" * 64, "b" * 64
@@ -11,7 +11,7 @@ SCOPE = f"0::/kubepods.slice/kubepods-burstable.slice/{SLICE}/cri-containerd-{ID
 def process(proc, pid, cgroup, parent=1):
     (proc / str(pid)).mkdir()
     (proc / f"{pid}/cgroup").write_text(f"{cgroup}\n")
-    (proc / f"{pid}/status").write_text(f"Name:\tPPid: 5\nPPid:\t{parent}\n")
+    (proc / f"{pid}/status").write_text(f"Name:\tPPid: 5\nPPid:\t{parent}\nNSpid:\t{pid}\t7\nNSpgid:\t1\t1\n")
 
 
 @pytest.mark.parametrize(
@@ -29,17 +29,17 @@ def process(proc, pid, cgroup, parent=1):
 )
 def test_a_process_belongs_to_the_container_that_the_kubelet_made(tmp_path, cgroup):
     process(tmp_path, 42, cgroup)
-    assert find_holder(tmp_path, 42) == Holder(UID, ID)
+    assert find_holder(tmp_path, 42) == Holder(UID, ID, 7)
 
 
 def test_a_nested_container_outside_the_pods_cgroup_belongs_to_its_ancestor(tmp_path):
     process(tmp_path, 40, SCOPE)
     process(tmp_path, 41, f"0::/docker/{OTHER_ID}", parent=40)
     process(tmp_path, 42, f"0::/docker/{OTHER_ID}", parent=41)
-    assert find_holder(tmp_path, 42) == Holder(UID, ID)
+    assert find_holder(tmp_path, 42) == Holder(UID, ID, 7)
 
 
 def test_the_nodes_own_processes_and_ended_ones_belong_to_no_pod(tmp_path):
     process(tmp_path, 41, "0::/system.slice/sshd.service")
     process(tmp_path, 42, "0::/user.slice", parent=41)
-    assert [find_holder(tmp_path, pid) for pid in (42, 43)] == [NO_POD, None]
+    assert [find_holder(tmp_path, pid) for pid in (42, 43)] == [Holder(), None]
