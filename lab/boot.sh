@@ -15,6 +15,7 @@ mount -t proc proc proc
 mount -t sysfs -o ro sysfs sys
 mount -t tmpfs -o mode=755 tmpfs run
 mount -t tmpfs -o mode=755 tmpfs dev
+[ ! -e "$folder/registry" ] || mount --bind "$folder/registry/" var/lib/docker-registry
 
 # Only the network's settings belong to the node. The others are the host's, and stay read-only.
 mount --bind proc/sys proc/sys

@@ -23,9 +23,13 @@ def digest(*inputs: str | Path) -> str:
     return hashed.hexdigest()[:12]
 
 
+def entry_of(name: str, key: str) -> Path:
+    return CACHE / f"{name}-{key}"
+
+
 def cached(name: str, key: str, build: Callable[[Path], object]) -> Path:
     """Return the entry, after having `build` fill it if it is missing. An entry is whole or absent."""
-    entry = CACHE / f"{name}-{key}"
+    entry = entry_of(name, key)
     if not entry.exists():
         draft = UNFINISHED / entry.name
         shutil.rmtree(draft, ignore_errors=True)

@@ -3,15 +3,15 @@
 import contextlib
 from pathlib import Path
 
-from lab.layout import ACCESS, STATE
+from lab.layout import ACCESS, CACHE, STATE
 
 COVERED = (Path("/var/lib/containers"), Path("/var/cache/containers"))
-COVER = ACCESS / "containers/cover"
+COVER = CACHE / "buildah-caches"  # one of them tells which layers the registry has already
 CREATED = STATE / "mount-points"
 
 
 def create_mount_points() -> None:
-    COVER.mkdir()
+    COVER.mkdir(exist_ok=True)
     missing = [folder for folder in COVERED if not folder.exists()]
     CREATED.write_text("".join(f"{folder}\n" for folder in missing))
     for folder in missing:

@@ -5,7 +5,7 @@ import sys
 import uuid
 from pathlib import Path
 
-from lab import cgroups, debian
+from lab import cgroups, debian, pulled
 from lab.access import HOST_KEY, USER_KEY
 from lab.commands import run
 from lab.layout import CONTROL_PLANE, NODES, REGISTRY, SIMULATOR, Node
@@ -26,6 +26,7 @@ def create(node: Node, programs: Path, kubernetes_version: str) -> None:
         shutil.copy(programs / name, node.root / "usr/local/bin")
     _configure_host(node)
     _configure_containerd(node)
+    pulled.restore(node, programs)
     if node == CONTROL_PLANE:
         driver = "systemd" if cgroups.is_v2() else "cgroupfs"
         render("control-plane", node.root, kubernetes_version=kubernetes_version, cgroup_driver=driver)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lab import access, cluster, conda, debian, host_storage, hub, images, lock, nodes, record, stop, wheels
+from lab import access, cluster, conda, debian, host_storage, hub, images, lock, nodes, pulled, record, stop, wheels
 from lab.cache import digest
 from lab.commands import for_each, retry
 from lab.errors import LabError
@@ -89,12 +89,14 @@ def _start(version: str, lock_descriptor: int) -> None:
         access.create(programs, images.base_key())
         host_storage.create_mount_points()
         for_each(lambda node: nodes.create(node, programs, version), NODES)
+        images.empty_registry(programs)
         wheels.publish()
     with _step("Booting the nodes"):
         hub.start(lock_descriptor)
         cluster.wait_for_ssh()
     with _step("Filling the registry"):
         images.publish(programs, version)
+        pulled.save(programs, version)
     with _step("Starting the control plane"):
         cluster.start_control_plane()
     with _step("Joining the workers"):

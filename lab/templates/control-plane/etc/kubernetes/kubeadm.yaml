@@ -24,6 +24,9 @@ etcd:
 controllerManager:
   extraArgs:
     leader-elect: "false"
+    # At the default rate its controllers take four seconds to start.
+    kube-api-qps: "500"
+    kube-api-burst: "1000"
 scheduler:
   extraArgs:
     leader-elect: "false"
