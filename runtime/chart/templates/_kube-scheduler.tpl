@@ -4,6 +4,7 @@ kind: KubeSchedulerConfiguration
 clientConnection: {qps: 500, burst: 1000}
 leaderElection:
   leaderElect: true
+  retryPeriod: 1s
   resourceName: hami-scheduler
   resourceNamespace: {{ .Release.Namespace }}
 # Sampling happens before the extender is asked, and could drop the only node with room.

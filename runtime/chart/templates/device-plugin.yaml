@@ -96,7 +96,8 @@ spec:
             - {name: monitorport, containerPort: 9394}
           readinessProbe:
             httpGet: {path: /readyz, port: monitorport}
-            periodSeconds: 2
+            periodSeconds: 1
+            failureThreshold: 6
             timeoutSeconds: 5
           resources: {{ toJson $plugin.resources }}
           securityContext: {{ $privileged }}

@@ -13,7 +13,7 @@ metadata: {{- include "hami.metadata" (list $ "hami-scheduler") | nindent 2 }}
 spec:
   replicas: {{ $scheduler.replicas }}
   strategy:
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 100%}
   selector:
     matchLabels: {{- $labels | nindent 6 }}
   template:
@@ -69,7 +69,8 @@ spec:
             - {name: monitor, containerPort: 9395}
           readinessProbe:
             httpGet: {path: /readyz, port: monitor}
-            periodSeconds: 2
+            periodSeconds: 1
+            failureThreshold: 6
             timeoutSeconds: 5
           {{- if $scheduler.livenessProbe }}
           livenessProbe:
