@@ -3,7 +3,7 @@
 import base64
 import gzip
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
@@ -36,12 +36,22 @@ class Release:
 def read_release(cluster: Cluster, namespace: str) -> Release | None:
     """From Helm's own Secret: one read gives what would take three runs of Helm."""
     secrets = _secrets(cluster, namespace, f"name={RELEASE},status!=superseded")
-    return _decode(secrets[-1]) if secrets else None
+    return _with_origin(cluster, namespace, RELEASE, _decode(secrets[-1])) if secrets else None
 
 
 def read_history(cluster: Cluster, namespace: str, name: str = RELEASE) -> list[Release]:
     """Oldest first."""
-    return [_decode(secret) for secret in _secrets(cluster, namespace, f"name={name}")]
+    releases = map(_decode, _secrets(cluster, namespace, f"name={name}"))
+    return [_with_origin(cluster, namespace, name, release) for release in releases]
+
+
+def _with_origin(cluster: Cluster, namespace: str, name: str, release: Release) -> Release:
+    """Helm describes a rollback only by its target, whose own description names the chart."""
+    number = release.description.removeprefix("Rollback to ")
+    if not (number.isdecimal() and (targets := _secrets(cluster, namespace, f"name={name},version={number}"))):
+        return release
+    origin = _with_origin(cluster, namespace, name, _decode(targets[0]))
+    return replace(release, description=f"{release.description}: {origin.description}")
 
 
 def _secrets(cluster: Cluster, namespace: str, selector: str) -> list[Object]:

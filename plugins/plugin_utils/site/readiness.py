@@ -13,7 +13,8 @@ from ..settings import Settings
 from ..waiting import wait_while
 from .cluster import ApiRefusal, Cluster
 from .evidence import events_of, log_of, section
-from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name, our_pods
+from .nearby import nodes_named, our_pods_on, scheduler_pods
+from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER
 
 _MOST_SHOWN = 5
 
@@ -30,8 +31,8 @@ def wait_until_ready(
     def look() -> list[str]:
         deployment = cluster.get(f"{apps}/deployments/{SCHEDULER}")
         daemon_set = cluster.get(f"{apps}/daemonsets/{AGENT}")
-        pods = our_pods(cluster, settings.namespace)
-        nodes = by_name(cluster.items("/api/v1/nodes"))
+        pods = [*scheduler_pods(cluster, settings.namespace), *our_pods_on(cluster, settings.namespace, node_names)]
+        nodes = nodes_named(cluster, node_names)
         gpu_nodes[:] = [read_node(nodes[name], words) if name in nodes else GpuNode(name) for name in node_names]
         suspects[:] = [item for item in (deployment, daemon_set) if item] + [pod for pod in pods if not is_ready(pod)]
         waiting = obstacles(deployment, daemon_set, pods, gpu_nodes)

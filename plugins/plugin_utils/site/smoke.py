@@ -16,6 +16,7 @@ from ..waiting import wait_while
 from .cluster import Cluster
 from .evidence import events_of, log_of, section
 from .helm import CHART_NAME, read_release
+from .nearby import nodes_named
 from .snapshot import by_name
 
 _CLEAN_UP_SECONDS = 30
@@ -52,7 +53,9 @@ def stop_on_failures(outcomes: Sequence[Outcome]) -> None:
 
 def _choose_nodes(cluster: Cluster, smoke: Smoke, wanted: Sequence[str]) -> list[GpuNode]:
     selector = agent_selector(smoke.values)
-    nodes = by_name([node for node in cluster.items("/api/v1/nodes") if is_selected(node, selector)])
+    nodes = {name: node for name, node in nodes_named(cluster, wanted).items() if is_selected(node, selector)}
+    if not wanted or nodes.keys() != set(wanted):
+        nodes = by_name([node for node in cluster.items("/api/v1/nodes") if is_selected(node, selector)])
     if not nodes:
         raise SiteError(f"No node has the GPU nodes' labels, {selector}. Run hami.gpu.site.")
     if unknown := sorted(set(wanted) - nodes.keys()):
