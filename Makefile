@@ -11,7 +11,7 @@ QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc
 export PATH := $(BIN):$(PATH)
 
 .NOTPARALLEL:
-.PHONY: help demo test check lint unit test-shim test-lab test-gpu bench docs shim simulator lab-up lab-down test-tools lab-tools
+.PHONY: help demo test check lint unit test-shim test-lab test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -37,14 +37,11 @@ lint: test-tools
 	$(CPPCHECK) --include=$$(echo $(QUEUE_HEADER)) runtime/simulator
 
 unit: test-tools
-	$(BIN)/pytest -q tests/unit
+	$(BIN)/pytest -q --numprocesses=2 tests/unit
 	$(BIN)/pytest -q tests/browser
 
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
-	$(BIN)/pytest -q tests/simulator tests/smoke
-	$(BIN)/pytest -q tests/shim
-	$(BIN)/pytest -q tests/shim --sanitizer=address
-	$(BIN)/pytest -q tests/shim --sanitizer=thread
+	$(BIN)/pytest -q --numprocesses=3 tests/shim tests/simulator tests/smoke
 
 test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
 	trap lab/down EXIT && lab/up --fresh \
@@ -54,6 +51,10 @@ test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the
 test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver
 	$(PYTHON) -m pytest tests/gpu
+
+soak: test-tools lab-up  ## 2,000 GPU pods on the lab while its parts are killed; SOAK="--pods 200 --seed 2"
+	lab/run ansible-playbook hami.gpu.site
+	lab/run python -m tests.soak $(SOAK)
 
 bench: test-tools shim lab-tools  ## Benchmarks; peers are the paths HAMI_CORE, HAMI_SCHEDULER and KUBESPRAY
 	$(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/python -m benchmarks \

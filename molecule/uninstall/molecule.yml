@@ -1,3 +1,3 @@
-# On a lab where site has run. Most of its time is the five minutes that kubelets remember a departed plugin.
+# On a lab where site has run. Alone, it needs hami_uninstall_wait.
 scenario:
   test_sequence: [converge, idempotence, verify]

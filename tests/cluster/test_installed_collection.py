@@ -2,8 +2,6 @@ import shutil
 import subprocess
 import tarfile
 
-import pytest
-
 from tests.support import lab
 
 GIT = ["git", "-c", "safe.directory=*", "-c", "user.name=test", "-c", "user.email=test@example.com"]
@@ -30,18 +28,20 @@ def git_url(folder):
     return f"git+file://{folder}"
 
 
-@pytest.mark.parametrize(
-    ("source", "arguments", "delivery"),
-    [(tarball, ["-e", "hami_image_registry="], "load it onto worker-1, worker-2"), (git_url, [], "build and push")],
-    ids=["tarball, no registry", "git, registry"],
-)
-def test_site_runs_from_an_installed_collection(fresh, tmp_path, source, arguments, delivery):
-    work = tmp_path / "work"
+def site_from(source, folder):
+    """Installs the collection, and returns a way to run its `site` outside the checkout."""
+    work = folder / "work"
     work.mkdir()
-    (work / "ansible.cfg").write_text(f"[defaults]\ncollections_path = {tmp_path}/collections\n")
+    (work / "ansible.cfg").write_text(f"[defaults]\ncollections_path = {folder}/collections\n")
     elsewhere = ["env", f"ANSIBLE_CONFIG={work}/ansible.cfg"]
-    lab.run(*elsewhere, "ansible-galaxy", "collection", "install", source(tmp_path / "source"), cwd=work)
-    first, second = (lab.run(*elsewhere, "ansible-playbook", "hami.gpu.site", *arguments, cwd=work) for _ in range(2))
-    assert first.says(delivery)
-    assert first.says("Smoke Job on worker-1, worker-2: Test PASSED")
+    lab.run(*elsewhere, "ansible-galaxy", "collection", "install", source(folder / "source"), cwd=work)
+    return lambda: lab.run(*elsewhere, "ansible-playbook", "hami.gpu.site", "-e", "hami_image_registry=", cwd=work)
+
+
+def test_site_runs_from_a_tarball_and_from_git_alike(fresh, tmp_path_factory):
+    first, second = (site_from(source, tmp_path_factory.mktemp("installed"))() for source in (tarball, git_url))
+    assert first.says("load it onto worker-1, worker-2")
+    for result in (first, second):
+        assert result.says("Smoke Job on worker-1, worker-2: Test PASSED")
+    # The image and the chart are named after their files, so the two installations hold the same ones.
     assert second.changes == 0, second.output

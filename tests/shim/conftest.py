@@ -1,4 +1,5 @@
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,6 @@ SANITIZERS = {"address": ("address,undefined", "libasan.so"), "thread": ("thread
 PROGRAMS = Path(__file__).parent / "programs"
 
 
-def pytest_addoption(parser):
-    parser.addoption("--sanitizer", choices=SANITIZERS, help="build the shim with this sanitizer")
-
-
 def gcc(*arguments):
     command = ["gcc", "-isystem", nvidia_headers(), *WARNINGS, "-g", *arguments]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
@@ -29,15 +26,20 @@ def release_shim(tmp_path_factory):
     return Shim(library)
 
 
-@pytest.fixture(scope="session")
-def shim(request, tmp_path_factory):
-    sanitizer = request.config.getoption("--sanitizer", default=None)
-    if not sanitizer:
-        return request.getfixturevalue("release_shim")
+@cache
+def sanitized_shim(sanitizer, folder):
     checks, runtime = SANITIZERS[sanitizer]
-    library = tmp_path_factory.mktemp(sanitizer) / "libvgpu.so"
+    library = folder / sanitizer / "libvgpu.so"
+    library.parent.mkdir()
     gcc(f"-fsanitize={checks}", *library_arguments(library))
     return Shim(library, gcc(f"-print-file-name={runtime}"))
+
+
+@pytest.fixture(params=["release", *SANITIZERS])
+def shim(request, tmp_path_factory):
+    if request.param == "release":
+        return request.getfixturevalue("release_shim")
+    return sanitized_shim(request.param, tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture
