@@ -4,8 +4,7 @@ Cards are judged by `runtime.hami.placement`. Of kube-scheduler's part, node sel
 and the nodes' allocatable amounts count. Rules between pods, volumes, quotas and preemption do not.
 """
 
-import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,12 +13,11 @@ from ...runtime.hami.model.nodes import read_node
 from ...runtime.hami.model.objects import Object
 from ...runtime.hami.model.pods import Pod, read_pod
 from ...runtime.hami.model.preferences import split_list
-from ...runtime.hami.model.quantity import parse_quantity
-from ...runtime.hami.model.requests import containers_of, runs_alone
 from ...runtime.hami.model.vocabulary import read_vocabulary
 from ...runtime.hami.placement.usage import MEMORY
 from .errors import SiteError
-from .node_rules import admits, why_closed
+from .memory import collector_paused
+from .node_rules import why_closed
 from .objects import holds_gpus
 from .plan.values import effective
 from .site.sources import chart_file
@@ -42,11 +40,13 @@ class Move:
 
 
 class Room:
+    @collector_paused()
     def __init__(self, nodes: Iterable[Object], pods: Iterable[Object], values: Mapping[str, Any]) -> None:
         """`pods` are those of every namespace. `values` are the release's, and may leave out the chart's defaults."""
         try:  # Here, so that only the playbooks which ask pay for loading numpy.
             from ...runtime.hami.placement.ledger import Ledger
             from ...runtime.hami.placement.placer import Placer
+            from .host_room import HostRoom
         except ImportError as error:
             raise SiteError(f"{error} in the Python that runs Ansible. Run `pip install numpy` there.") from error
         values = effective(chart_file("values.yaml"), values)
@@ -56,15 +56,15 @@ class Room:
         self._placer = Placer(self.ledger, policies["nodeSchedulerPolicy"], split_list(policies["gpuSchedulerPolicy"]))
         self._nodes = {node["metadata"]["name"]: node for node in nodes}
         self._specs: dict[str, Object] = {}
-        self._asked: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._admitting: dict[str, list[str]] = {}
+        self._hosts = HostRoom(self._nodes.values(), self.words)
         for node in self._nodes.values():
             self.ledger.set_node(read_node(node, self.words))
+        self._rows = self.ledger.table.rows_of(self._hosts.names)  # By place.
         for item in pods:
             pod = read_pod(item, self.words)
             if pod.node and not pod.finished:
                 self._specs[pod.uid] = item["spec"]
-                self._asked[pod.node].update(self._needs(item["spec"]))
+                self._hosts.charge(pod.node, self._hosts.needs(item["spec"]))
                 self.ledger.hold(pod, pod.node, pod.slices)
 
     def fill(self, item: Object) -> dict[str, Fill]:
@@ -74,10 +74,13 @@ class Room:
         pod, table = read_pod(item, self.words), self.ledger.table
         if pod.problem or not pod.requests:
             raise SiteError(pod.problem or f"it asks for no GPU; add {self.words.count} or {self.words.memory}")
-        names = [name for name in self._open_to(item["spec"]) if table.nodes[table.row_of(name)].cards]
-        needs = self._needs(item["spec"])
-        most = [self._copies(name, needs) for name in names]
-        rows, fitter = table.rows_of(names), self._placer.fitter(pod)
+        hosts = self._hosts
+        open_places = [place for place in hosts.open_to(item["spec"]) if table.nodes[self._rows[place]].cards]
+        names, most = (
+            [hosts.names[place] for place in open_places],
+            hosts.copies(hosts.needs(item["spec"]))[open_places],
+        )
+        rows, fitter = self._rows[open_places], self._placer.fitter(pod)
         used, copies = table.used.take(rows, axis=1), rows * 0
         # Each round puts one copy on every node that still takes one.
         active = (copies < most).nonzero()[0]
@@ -93,13 +96,13 @@ class Room:
 
     def obstacles(self, item: Object) -> dict[str, list[str]]:
         """What keeps a pod of one container off each card: its node's state, a `Reason`, a resource, or nothing."""
-        table, needs = self.ledger.table, self._needs(item["spec"])
+        table, lacks = self.ledger.table, self._hosts.lacks(self._hosts.needs(item["spec"]))
         nodes = [node for node in table.nodes if node.cards]
         fit = self._placer.fitter(read_pod(item, self.words)).on(table.rows_of([node.name for node in nodes]))
         refusals = [(reason, refused.tolist()) for reason, refused in fit.steps[0][0].refusals()]
         obstacles = {}
         for row, node in enumerate(nodes):
-            closed, lacking = why_closed(self._nodes[node.name]), self._lacks(node.name, needs)
+            closed, lacking = why_closed(self._nodes[node.name]), lacks[self._hosts.place_of[node.name]]
             obstacles[node.name] = [
                 closed or next((reason for reason, refused in refusals if refused[row][place]), lacking)
                 for place in range(len(node.cards))
@@ -116,68 +119,33 @@ class Room:
         before = [self.ledger.tenants[pod.uid] for pod in leaving if not pod.terminating]
         # kube-scheduler takes higher priorities first. Among equals, large before small finds room if there is any.
         before.sort(key=lambda tenant: (-tenant.pod.priority, -tenant.total.memory_mib, str(tenant.pod)))
-        moves = [self._move(tenant.pod, frozenset(drained)) for tenant in before]
+        stays = self._hosts.other_than(drained)
+        moves = [self._move(tenant.pod, stays) for tenant in before]
         for tenant, move in zip(before, moves, strict=True):
             if move.to:
-                self._asked[move.to].subtract(self._needs(self._specs[tenant.pod.uid]))
+                self._hosts.charge(move.to, self._hosts.needs(self._specs[tenant.pod.uid]), -1)
                 self.ledger.hold(tenant.pod, tenant.node, tenant.grant)
         return moves
 
-    def _move(self, pod: Pod, drained: frozenset[str]) -> Move:
+    def _move(self, pod: Pod, stays: Any) -> Move:
         from ...runtime.hami.placement.explain import reasons_by_node
 
-        spec, needs = self._specs[pod.uid], self._needs(self._specs[pod.uid])
-        admitting = [name for name in self._open_to(spec) if name not in drained]
-        if pod.problem or not admitting:
+        hosts, spec = self._hosts, self._specs[pod.uid]
+        admitting, needs = hosts.open_to(spec), hosts.needs(spec)
+        admitting = admitting[stays[admitting]]
+        if pod.problem or not len(admitting):
             return Move(pod, "", pod.problem or "no other open node suits its node selector, affinity and tolerations")
-        lacking = {name: self._lacks(name, needs) for name in admitting}
-        names = [name for name in admitting if not lacking[name]]
-        ranking = self._placer.rank(pod, self.ledger.table.rows_of(names))
+        lacking = hosts.lacks(needs)[admitting]
+        places = admitting[~lacking.astype(bool)]
+        ranking = self._placer.rank(pod, self._rows[places])
         if not len(ranking.fitting):
-            shortages = (f"too little {resource}" for resource in lacking.values() if resource)
+            shortages = (f"too little {resource}" for resource in lacking if resource)
             reasons = Counter([*shortages, *reasons_by_node(ranking.fit)])
             return Move(pod, "", "; ".join(f"{counted(n, 'node')}: {why}" for why, n in reasons.most_common(3)))
-        best = names[ranking.best()]
+        best = hosts.names[places[ranking.best()]]
         self.ledger.hold(pod, best, self._placer.grant(pod, best))
-        self._asked[best].update(needs)
+        hosts.charge(best, needs)
         return Move(pod, best)
 
     def has_gpu(self, pod: Pod) -> bool:
         return holds_gpus({"spec": self._specs[pod.uid]}, self.words.count)
-
-    def _open_to(self, spec: Object) -> list[str]:
-        key = json.dumps([spec.get(rule) for rule in ("nodeSelector", "affinity", "tolerations")], sort_keys=True)
-        if key not in self._admitting:
-            nodes = self._nodes.items()
-            self._admitting[key] = [name for name, node in nodes if not why_closed(node) and admits(node, spec)]
-        return self._admitting[key]
-
-    def _needs(self, spec: Object) -> Counter[str]:
-        """What kube-scheduler counts, in thousandths. It leaves the size of a slice to the extender."""
-        lasting, peak = Counter({"pods": 1000}), Counter[str]()
-        for group, _, container in containers_of(spec):
-            resources = container.get("resources") or {}
-            amounts = (resources.get("limits") or {}) | (resources.get("requests") or {})
-            held = lasting + self._counted(amounts)
-            peak |= held
-            if not runs_alone(group, container):
-                lasting = held
-        of_the_pod = (spec.get("resources") or {}).get("requests") or {}
-        return (peak | self._counted(of_the_pod)) + self._counted(spec.get("overhead") or {})
-
-    def _counted(self, amounts: Object) -> Counter[str]:
-        ignored = self.words.largest.keys() - {self.words.count}
-        return Counter({name: _milli(text) for name, text in amounts.items() if name not in ignored})
-
-    def _free(self, name: str, resource: str) -> int:
-        return _milli(self._nodes[name]["status"].get("allocatable", {}).get(resource, 0)) - self._asked[name][resource]
-
-    def _copies(self, name: str, needs: Counter[str]) -> int:
-        return min(self._free(name, resource) // amount for resource, amount in needs.items())
-
-    def _lacks(self, name: str, needs: Counter[str]) -> str:
-        return next((one for one, amount in needs.items() if self._free(name, one) < amount), "")
-
-
-def _milli(quantity: str | int) -> int:
-    return int(parse_quantity(quantity) * 1000)

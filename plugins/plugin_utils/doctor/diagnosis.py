@@ -7,6 +7,7 @@ from itertools import product
 from ..checks.finding import Finding
 from ..checks.hosts import check_hosts
 from ..checks.preflight import check_site
+from ..memory import collector_paused
 from ..objects import has_finished
 from .catalogue import finding, kind_of
 from .checks.agents import check_agents
@@ -20,7 +21,6 @@ from .checks.release import check_release
 from .checks.rollouts import check_rollouts
 from .checks.runtimes import check_runtimes
 from .checks.scheduler import check_scheduler
-from .memory import collector_paused
 from .parts import node_of
 from .snapshot import Snapshot
 

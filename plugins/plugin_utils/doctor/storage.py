@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
-from .memory import collector_paused
+from ..memory import collector_paused
 from .snapshot import Snapshot
 
 FORMAT = "hami.gpu snapshot"

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
+from ..memory import collector_paused
 from ..site.cluster import Cluster
 from ..site.snapshot import ClusterSnapshot, take_snapshot
 from . import probes
-from .memory import collector_paused
 from .redaction import pruned_metadata, pruned_pod, redacted, scrubbed, secrets_of
 from .snapshot import Snapshot
 from .storage import rebuild
