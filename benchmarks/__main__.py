@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import REPOSITORY, agent, diagnosis, fleet, interception, packing, scheduling, site
+from . import REPOSITORY, agent, agent_calls, diagnosis, fleet, interception, operations, packing, scheduling, site
 from .rows import Row, format_table
 
 # A suite is a module with add_arguments(parser) and run(arguments), which yields rows.
@@ -15,9 +15,11 @@ SUITES = {
     "scheduling": scheduling,
     "packing": packing,
     "agent": agent,
+    "agent-calls": agent_calls,
     "site": site,
     "fleet": fleet,
     "diagnosis": diagnosis,
+    "operations": operations,
 }
 
 
