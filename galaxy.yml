@@ -12,7 +12,12 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - "*.tar"
+  # What the manual's commands leave in a checkout, and ansible-builder by default.
+  - context
   - hami-report
+  - my-site.yml
+  - snapshot.json
+  # The rest serves only development.
   - "*/__pycache__"
   - Makefile
   - ansible.cfg
