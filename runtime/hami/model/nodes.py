@@ -15,6 +15,7 @@ from .vocabulary import MIG_PREFIX, STANDARD, Vocabulary
 
 CORDON_ANNOTATION = "hami.io/device-cordon"
 LINKS_ANNOTATION = "hami.io/node-nvidia-score"
+_BEST_LINK = 1 << 20
 _OLD_KUBELET = re.compile(r"v1\.(2\d|30|31)\.")
 
 Links = Mapping[tuple[str, str], int]
@@ -51,7 +52,11 @@ class GpuNode:
         """Also whether some pair's two cards disagree. Such a pair counts as not connected."""
         try:
             entries = json.loads(self.links_text)
-            told = {(entry["uuid"], other): int(score) for entry in entries for other, score in entry["score"].items()}
+            told = {
+                (entry["uuid"], other): min(max(int(score), 0), _BEST_LINK)
+                for entry in entries
+                for other, score in entry["score"].items()
+            }
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             return {}, False
         agreed = {pair: score for pair, score in told.items() if told.get(pair[::-1]) == score}

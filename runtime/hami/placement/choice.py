@@ -1,29 +1,25 @@
 """Which of the usable cards a container gets."""
 
-import itertools
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..model.nodes import GpuNode
 from .step import Step
 from .table import Array
+from .topology import best_connected
 from .usage import MEMORY
 
 CardCost = Callable[[Step], Array]
-
-_MOST_SUBSETS = 2000
 
 
 def choose(step: Step, pack_cost: CardCost | None) -> tuple[Array, Array]:
     """Each node's chosen places, [node, count], and whether they stay within the quota."""
     places = _best(step, _sort_keys(step, pack_cost))
     if "topology-aware" in step.policies:
-        places = _best_connected(step, places)
-    if step.quota_left is None:
-        return places[:, : step.request.count], np.ones(len(places), bool)
+        places = best_connected(step, places)
     places = places[:, : step.request.count]
+    if step.quota_left is None:
+        return places, np.ones(len(places), bool)
     # A percentage costs more on a larger card, so the favourite cards can be over the quota when others are not.
     cheapest = _best(step, [step.memory])[:, : step.request.count]
     favourite_fits, cheapest_fits = (
@@ -56,42 +52,3 @@ def _best(step: Step, keys: Sequence[Array]) -> Array:
         elsewhere = step.numa != np.take_along_axis(step.numa, places[:, :1], axis=1)
         places = np.lexsort([*ranked, elsewhere | ~step.usable], axis=1)
     return places
-
-
-def _best_connected(step: Step, ranked: Array) -> Array:
-    places = ranked.copy()
-    for index in np.flatnonzero(step.has_enough()):
-        node = step.table.nodes[step.rows[index]]
-        if node.links_text:
-            usable = [place for place in ranked[index].tolist() if step.usable[index, place]]
-            groups: dict[int, list[int]] = {}
-            for place in usable:
-                groups.setdefault(step.numa[index, place] if step.wishes.one_numa_node else 0, []).append(place)
-            places[index, : step.request.count] = _connected_set(node, list(groups.values()), step.request.count)
-    return places
-
-
-def _connected_set(node: GpuNode, groups: list[list[int]], count: int) -> Sequence[int]:
-    """Ties keep the order of the other policies."""
-    links, _ = node.links()
-
-    def between(place: int, others: Sequence[int]) -> int:
-        return sum(links.get((node.cards[place].uuid, node.cards[other].uuid), 0) for other in others if other != place)
-
-    def grown_from(seed: int, group: list[int]) -> list[int]:
-        chosen = [seed]
-        while len(chosen) < count:
-            chosen.append(
-                max((place for place in group if place not in chosen), key=lambda place: between(place, chosen))
-            )
-        return chosen
-
-    if count == 1:
-        # The worst-connected card, which leaves the good links to the pods that need them.
-        everything = [place for group in groups for place in group]
-        return [min(everything, key=lambda place: between(place, everything))]
-    subsets: list[Sequence[int]] = []
-    for group in groups:
-        is_small = math.comb(len(group), count) <= _MOST_SUBSETS
-        subsets += itertools.combinations(group, count) if is_small else (grown_from(seed, group) for seed in group)
-    return max(subsets, key=lambda subset: sum(between(place, subset) for place in subset))

@@ -39,7 +39,7 @@ class Fitter:
             fit.fits = fit.fits & step.has_enough()
             is_last = request is self.pod.requests[-1]
             # Choosing costs more than fitting, and for the last container it decides nothing but a quota's total.
-            if not fit.fits.any() or (is_last and not choose_all and (left is None or request.count == 1)):
+            if not fit.fits.any() or (is_last and not choose_all and not _may_exceed_quota(step)):
                 break
             places, is_within_quota = choose(step, self.pack_cost if request is self.pod.requests[0] else None)
             fit.fits = fit.fits & is_within_quota
@@ -59,6 +59,13 @@ class Fitter:
             request.container: tuple(request.slice_of(cards[place]) for place in sorted(places[0].tolist()))
             for request, places in zip(self.pod.requests, fit.chosen, strict=True)
         }
+
+
+def _may_exceed_quota(step: Step) -> bool:
+    """With cards that are each within it."""
+    if step.quota_left is None or step.request.count == 1:
+        return False
+    return bool(step.request.count * int(step.memory.max()) > step.quota_left[MEMORY].min())
 
 
 def taken_by(step: Step, places: Array) -> Array:

@@ -41,6 +41,7 @@ class CardTable:
         self.has_other_plugin: Array = np.zeros(1, bool)
         self.is_discouraged: Array = np.zeros(1, bool)
         self._rows: dict[str, int] = {}
+        self._links: dict[int, Array] = {}
         self._spare_rows: list[int] = []
         self._totals: list[Usage] = [Usage()]
         self._revisions = itertools.count(1)
@@ -50,6 +51,21 @@ class CardTable:
 
     def row_of(self, name: str) -> int:
         return self._rows.get(name, UNKNOWN_NODE)
+
+    def node(self, name: str) -> GpuNode:
+        return self.nodes[self.row_of(name)]
+
+    def links(self, row: int) -> Array:
+        """[place, place]. Decoded on first use, since few pods care."""
+        if row not in self._links:
+            node = self.nodes[row]
+            links, _ = node.links()
+            scores = [
+                [0 if one is other else links.get((one.uuid, other.uuid), 0) for other in node.cards]
+                for one in node.cards
+            ]
+            self._links[row] = np.array(scores, np.float32)
+        return self._links[row]
 
     def set_node(self, node: GpuNode) -> None:
         """Leaves the node with nothing used."""
@@ -95,6 +111,7 @@ class CardTable:
             if not self.places_of[card.uuid]:
                 del self.places_of[card.uuid]
         self.nodes[row] = node
+        self._links.pop(row, None)
         self.capacity[:, row] = self.used[:, row] = self.state[row] = 0
         for place, card in enumerate(node.cards):
             self.places_of.setdefault(card.uuid, {})[row] = place
