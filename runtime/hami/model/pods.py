@@ -22,6 +22,7 @@ class Pod:
     name: str
     labels: Mapping[str, str] = field(default_factory=dict)
     node: str = ""
+    is_refused: bool = False  # kube-scheduler found no node, and is making room on none.
     initialized: bool = False
     terminating: bool = False
     finished: bool = False
@@ -59,6 +60,7 @@ def read_pod(item: Object, words: Vocabulary = STANDARD) -> Pod:
         name=metadata.get("name", ""),
         labels=metadata.get("labels") or {},
         node=spec.get("nodeName", ""),
+        is_refused=not spec.get("nodeName") and _is_refused(item),
         initialized=condition_of(item, "Initialized").get("status") == "True",
         terminating="deletionTimestamp" in metadata,
         finished=status.get("phase") in ("Succeeded", "Failed"),
@@ -86,6 +88,11 @@ def read_pod(item: Object, words: Vocabulary = STANDARD) -> Pod:
     except ValueError as error:
         pod.problem = str(error)
     return pod
+
+
+def _is_refused(item: Object) -> bool:
+    is_unschedulable = condition_of(item, "PodScheduled").get("reason") == "Unschedulable"
+    return is_unschedulable and not item["status"].get("nominatedNodeName")
 
 
 def _prefers_nodes(spec: Object) -> bool:

@@ -23,6 +23,7 @@ from .enforcer import Enforcer
 from .extender import Extender
 from .leadership import Leadership
 from .metrics import render_metrics
+from .new_slots import NewSlots
 from .preemptor import Preemptor
 from .routes import HEALTH_ROUTES, extender_routes, webhook_routes
 
@@ -47,7 +48,8 @@ async def serve(options: argparse.Namespace) -> None:
             ledger.table.nodes,
         )
         enforcer = Enforcer(cluster, lambda: leadership.is_leading, options.ignored_namespaces)
-        for worker in (cluster, cluster.events, binder, preemptor, enforcer, certificates):
+        new_slots = NewSlots(cluster, lambda: leadership.is_leading)
+        for worker in (cluster, cluster.events, binder, preemptor, enforcer, new_slots, certificates):
             tasks.create_task(worker.run())
         tasks.create_task(cluster.waiting.run(cluster.reservations))
         await cluster.loaded()

@@ -91,8 +91,7 @@ class Binder:
             self._warn_of_bad_links(pod, node)
 
     def _warn_of_bad_links(self, pod: Pod, node: str) -> None:
-        table = self._cluster.ledger.table
-        if table.nodes[table.row_of(node)].links()[1]:
+        if self._cluster.ledger.table.node(node).links()[1]:
             message = f"some cards on {node} disagree about their link, which counts as none; check nvidia-smi topo -m"
             self._cluster.events.warn(pod, "AsymmetricGPUP2PLink", message)
 

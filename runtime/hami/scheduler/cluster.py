@@ -34,6 +34,7 @@ class Cluster:
         self.reservations = Reservations(self.ledger, self.waiting.room_may_have_grown)
         self.trusted_namespaces: set[str] = set()
         self.overuse_reports: asyncio.Queue[tuple[str, OveruseReport]] = asyncio.Queue()
+        self.has_new_slots = asyncio.Event()
         # Only pack weighs nodes' CPU and memory, and watching every pod is costly in a large cluster.
         self.needs_all_pods = asyncio.Event()
 
@@ -84,6 +85,8 @@ class Cluster:
             self.waiting.room_may_have_grown()
 
     def _node_changed(self, node: GpuNode) -> None:
+        if node.allocatable > self.ledger.table.node(node.name).allocatable:
+            self.has_new_slots.set()
         self.ledger.set_node(node)
         self.waiting.room_may_have_grown()
         if node.overuse:
