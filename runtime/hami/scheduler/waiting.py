@@ -3,19 +3,42 @@
 import asyncio
 import logging
 import time
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..kube.client import ApiError, Client, pod_path
 from ..model.pods import Pod
+from ..placement.ledger import Ledger
 from ..placement.placer import Placer
 from ..placement.table import Array
+from ..placement.usage import Usage
 from .reservations import Reservations
 
 log = logging.getLogger(__name__)
 
 WAKE_ANNOTATION = "hami.io/room-freed-at"
 _ROUND_SECONDS = 1
+
+
+@dataclass(slots=True)
+class _Waiter:
+    pod: Pod
+    rows: Array
+    # How things stood when it last found no room.
+    revision: int = 0
+    headroom: Usage | None = None
+
+    def found_no_room(self, ledger: Ledger) -> None:
+        self.revision, self.headroom = int(ledger.table.revision.max()), ledger.quotas.headroom(self.pod)
+
+    def rows_worth_a_look(self, ledger: Ledger) -> Array:
+        """All when its quota leaves more, else the nodes that have changed."""
+        headroom = ledger.quotas.headroom(self.pod)
+        if self.headroom is not None and (headroom is None or headroom.exceeds(self.headroom)):
+            return self.rows
+        changed: Array = self.rows[ledger.table.revision.take(self.rows) > self.revision]
+        return changed
 
 
 class WaitingPods:
@@ -27,7 +50,7 @@ class WaitingPods:
     def __init__(self, client: Client, placer: Placer) -> None:
         self._client = client
         self._placer = placer
-        self._pods: dict[str, tuple[Pod, Array]] = {}
+        self._pods: dict[str, _Waiter] = {}
         self._room_may_have_grown = False
         self._may_preempt_again = False
 
@@ -35,7 +58,8 @@ class WaitingPods:
         return pod.uid in self._pods
 
     def add(self, pod: Pod, candidate_rows: Array) -> None:
-        self._pods[pod.uid] = (pod, candidate_rows.astype(np.int32))
+        waiter = self._pods[pod.uid] = _Waiter(pod, np.sort(candidate_rows).astype(np.int32))
+        waiter.found_no_room(self._placer.ledger)
 
     def discard(self, pod: Pod) -> None:
         self._pods.pop(pod.uid, None)
@@ -74,21 +98,27 @@ class WaitingPods:
         ledger = self._placer.ledger
         hopeful, pretended, hopeless = [], [], set[object]()
         lowest = min(ledger.priorities, default=0)
-        for pod, rows in sorted(self._pods.values(), key=lambda entry: -entry[0].priority):
-            shape = (pod.namespace, pod.traits, pod.requests, pod.preferences, np.sort(rows).tobytes())
+        for waiter in sorted(self._pods.values(), key=lambda waiter: -waiter.pod.priority):
+            pod = waiter.pod
             if reservation := reservations.of(pod.uid):
                 if not reservations.is_being_vacated(reservation):
                     hopeful.append(pod)
             elif self._may_preempt_again and pod.may_preempt and pod.priority > lowest:
                 hopeful.append(pod)
-            elif shape not in hopeless and pod.uid not in ledger.tenants:
-                ranking = self._placer.rank(pod, rows)
-                if not len(ranking.fitting):
+            elif pod.uid not in ledger.tenants and len(rows := waiter.rows_worth_a_look(ledger)):
+                shape = (pod.namespace, pod.traits, pod.requests, pod.preferences, rows.tobytes())
+                if shape not in hopeless and self._pretend_to_place(pod, rows):
+                    pretended.append(pod)
+                else:
                     hopeless.add(shape)
-                    continue
-                node = ledger.table.nodes[rows[ranking.best()]].name
-                ledger.hold(pod, node, self._placer.grant(pod, node))
-                pretended.append(pod)
+                    waiter.found_no_room(ledger)
         for pod in pretended:
             ledger.release(pod.uid)
         return hopeful + pretended
+
+    def _pretend_to_place(self, pod: Pod, rows: Array) -> bool:
+        ledger, ranking = self._placer.ledger, self._placer.rank(pod, rows)
+        if len(ranking.fitting):
+            node = ledger.table.nodes[rows[ranking.best()]].name
+            ledger.hold(pod, node, self._placer.grant(pod, node))
+        return bool(len(ranking.fitting))

@@ -89,6 +89,19 @@ def test_freed_room_wakes_only_as_many_pods_as_fit_highest_priority_first(site_o
     site.api.delete("a")
     site.deliver()
     assert site.woken() == ["high"]
+    # The woken pod has not taken its room.
+    assert site.woken() == ["low"]
+
+
+@pytest.mark.parametrize("gone", ["q", "elsewhere"])
+def test_room_in_a_quota_wakes_a_pod_though_its_node_has_not_changed(site_of, gone):
+    site = site_of(node("n1", T4), node("n2", A100), quota("q", gpumem=8000))
+    site.schedule(pod("elsewhere", container(gpumem=7000)), ["n2"])
+    assert site.schedule(pod("a", container(gpumem=7000)), ["n1"]) is None
+    assert site.woken() == []
+    site.api.delete(gone)
+    site.deliver()
+    assert site.woken() == ["a"]
 
 
 def test_a_raised_quota_wakes_a_pod_whose_event_named_it(site_of):
