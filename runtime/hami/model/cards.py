@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from .objects import compact_json
 from .vocabulary import WHOLE
 
 REGISTER_ANNOTATION = "hami.io/node-nvidia-register"
 MOST_CARDS = 64
-_LARGEST_AMOUNT = 1 << 24
+LARGEST_AMOUNT = 1 << 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ def encode_cards(cards: Iterable[Card]) -> str:
         }
         for card in cards
     ]
-    return json.dumps(entries, separators=(",", ":"))
+    return compact_json(entries)
 
 
 def decode_cards(text: str) -> tuple[Card, ...]:
@@ -67,6 +68,6 @@ def decode_cards(text: str) -> tuple[Card, ...]:
 
 
 def _amount(value: int) -> int:
-    if not 0 <= value <= _LARGEST_AMOUNT:
+    if not 0 <= value <= LARGEST_AMOUNT:
         raise ValueError(f"{value} is out of range")
     return int(value)

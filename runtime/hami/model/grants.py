@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from .cards import LARGEST_AMOUNT
+from .objects import compact_json
+
 GRANT_ANNOTATION = "hami.io/vgpu-grant"
 HAMI_DEVICES_ANNOTATION = "hami.io/vgpu-devices-allocated"
 _HAMI_NODE, _HAMI_PHASE = "hami.io/vgpu-node", "hami.io/bind-phase"
 _HAMI_TIMES = ("hami.io/vgpu-time", "hami.io/bind-time")
 WRITTEN_ANNOTATIONS = (GRANT_ANNOTATION, HAMI_DEVICES_ANNOTATION, _HAMI_NODE, _HAMI_PHASE, *_HAMI_TIMES)
 FORMAT_VERSION = 1
-_LARGEST_AMOUNT = 1 << 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ def grant_annotations(
         for name in container_names
     )
     return {
-        GRANT_ANNOTATION: json.dumps(document, separators=(",", ":")),
+        GRANT_ANNOTATION: compact_json(document),
         HAMI_DEVICES_ANNOTATION: positional,
         _HAMI_NODE: node,
         _HAMI_PHASE: "success",
@@ -61,6 +63,6 @@ def decode_grant(text: str) -> tuple[Grant, bool]:
 def _decode_slice(entry: Mapping[str, object]) -> Slice:
     match entry:
         case {"uuid": str(uuid), "memoryMiB": int(memory), "cores": int(cores)}:
-            if 0 < memory <= _LARGEST_AMOUNT and 0 <= cores <= _LARGEST_AMOUNT:
+            if 0 < memory <= LARGEST_AMOUNT and 0 <= cores <= LARGEST_AMOUNT:
                 return Slice(uuid, memory, cores)
     raise ValueError(f"{entry!r} is not a slice")

@@ -8,7 +8,8 @@ from .objects import Object
 from .requests import containers_of, resources_of
 from .vocabulary import Vocabulary
 
-_SLICE = re.compile(r"([^,:;]+),NVIDIA,(\d{1,7}),(\d{1,3})(?!\d)")
+# Anchored at a separator, or a long annotation would take quadratic time.
+_SLICE = re.compile(r"(?<![^,:;])([^,:;]+),NVIDIA,(\d{1,7}),(\d{1,3})(?!\d)")
 
 
 def read_inherited(spec: Object, annotations: Mapping[str, str], words: Vocabulary) -> Grant:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .cards import REGISTER_ANNOTATION, Card, decode_cards
 from .host_resources import HostResources, read_host_resources
-from .objects import Object, annotations_of
+from .objects import Object, annotations_of, compact_json
 from .overuse import OVERUSE_ANNOTATION, OveruseReport, decode_report
 from .preferences import split_list
 from .quantity import parse_quantity
@@ -67,7 +67,7 @@ def encode_links(links: Links) -> str:
     scores: dict[str, dict[str, int]] = {}
     for (one, other), score in links.items():
         scores.setdefault(one, {})[other] = score
-    return json.dumps([{"uuid": uuid, "score": score} for uuid, score in scores.items()], separators=(",", ":"))
+    return compact_json([{"uuid": uuid, "score": score} for uuid, score in scores.items()])
 
 
 def read_node(node: Object, words: Vocabulary = STANDARD) -> GpuNode:

@@ -1,5 +1,6 @@
 """Kubernetes objects as decoded JSON."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,3 +14,8 @@ def annotations_of(item: Object) -> Mapping[str, str]:
 def condition_of(item: Object, kind: str) -> Object:
     conditions: list[Object] = item.get("status", {}).get("conditions") or []
     return next((condition for condition in conditions if condition["type"] == kind), {})
+
+
+def compact_json(value: object) -> str:
+    """For annotations, which share 256 KiB an object."""
+    return json.dumps(value, separators=(",", ":"))

@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import asdict, dataclass
 
+from .objects import compact_json
+
 OVERUSE_ANNOTATION = "hami.io/gpu-overuse"
 FORMAT_VERSION = 1
 RENEWAL_SECONDS = 10
@@ -29,7 +31,7 @@ class OveruseReport:
 
 
 def encode_report(report: OveruseReport) -> str:
-    return json.dumps({"version": FORMAT_VERSION, **asdict(report)}, separators=(",", ":"))
+    return compact_json({"version": FORMAT_VERSION, **asdict(report)})
 
 
 def decode_report(text: str) -> OveruseReport | None:

@@ -8,7 +8,9 @@ _DECIMAL_POWERS = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T"
 _FACTORS = {suffix: Decimal(10) ** power for suffix, power in _DECIMAL_POWERS.items()} | {
     f"{letter}i": Decimal(1024) ** power for power, letter in enumerate("KMGTPE", start=1)
 }
-_QUANTITY = re.compile(r"([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][+-]?\d{1,2})?)([a-zA-Z]{0,2})")
+_QUANTITY = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,10})?)([a-zA-Z]{0,2})")
+# The API server takes 1e1000. Anything above this means the same to us, and is slow to compute with.
+_VAST = Decimal("1e30")
 
 
 @lru_cache(maxsize=1024)
@@ -17,4 +19,4 @@ def parse_quantity(text: str | int) -> Decimal:
     match = _QUANTITY.fullmatch(str(text))
     if not match or match[2] not in _FACTORS:
         raise ValueError(f"{text!r} is not a quantity")
-    return Decimal(match[1]) * _FACTORS[match[2]]
+    return max(-_VAST, min(Decimal(match[1]), _VAST)) * _FACTORS[match[2]]

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterable
 
-from .objects import Object, annotations_of
+from .objects import Object, annotations_of, compact_json
 
 OTHER_SHIMS_ANNOTATION = "hami.io/other-shims"
 FORMAT_VERSION = 1
 
 
 def encode_other_shims(agent_pod: str, pod_uids: Iterable[str]) -> str:
-    return json.dumps({"version": FORMAT_VERSION, "agent": agent_pod, "pods": sorted(pod_uids)}, separators=(",", ":"))
+    return compact_json({"version": FORMAT_VERSION, "agent": agent_pod, "pods": sorted(pod_uids)})
 
 
 def read_other_shims(node: Object, agent_pod: str) -> frozenset[str] | None:

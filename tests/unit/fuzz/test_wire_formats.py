@@ -74,3 +74,9 @@ def test_damaged_nri_frames_end_the_connection():
             theirs.shutdown(socket.SHUT_WR)
             for message in framing.receive(ours):
                 assert len(message.body) < len(data)
+
+
+def test_the_longest_annotation_that_a_pod_can_have_is_read():
+    text = f"{'x' * 250_000};{GRANTED[HAMI_DEVICES_ANNOTATION]}"
+    read = read_pod(pod("p", container(gpu=1), annotations={HAMI_DEVICES_ANNOTATION: text}, nodeName="n1"))
+    assert read.inherited == {"main": (Slice(T4.uuid, 1000, 10),)}
