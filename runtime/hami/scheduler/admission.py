@@ -1,7 +1,9 @@
 """Validating and completing a pod as it is created."""
 
+import posixpath
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
 
 from ..model.grants import GRANT_ANNOTATION, WRITTEN_ANNOTATIONS, Slice
@@ -13,12 +15,13 @@ from ..model.vocabulary import MIG_PREFIX, Vocabulary
 from ..placement.quotas import Quotas
 from ..placement.usage import total_charge
 from .advice import IGNORE_LABEL, advise
+from .node_name import turn_node_name_into_affinity
 from .patches import Edits, Step
+from .visible_devices import hide_cards, leave_to_plugin
 from .wording import quota_amounts
 
-VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES"
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _SHIM_PATHS = ("/etc/ld.so.preload", "/usr/local/vgpu")
+_MOST_WARNINGS = 50  # The API server passes on only 4,096 characters of them.
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,12 @@ class Admission:
         if pod.problem:
             raise InvalidRequest(pod.problem)
         self._check_quotas(pod)
-        edits.warnings += advise(item, pod, self.words, is_trusted=is_trusted)
+        edits.warnings += islice(advise(item, pod, self.words, is_trusted=is_trusted), _MOST_WARNINGS)
         wants_mig = any(name.startswith(MIG_PREFIX) for _, _, one in containers_of(spec) for name in resources_of(one))
         if (pod.requests or wants_mig) and self.runtime_class and not spec.get("runtimeClassName"):
             edits.set("spec", "runtimeClassName", value=self.runtime_class)
         if pod.requests and pod.node:
-            _turn_node_name_into_affinity(spec, edits)
+            turn_node_name_into_affinity(spec, edits)
         # Only our scheduler knows that no node advertises memory, cores or priority.
         if any(any(amounts_of(container, self.words).values()) for _, _, container in containers_of(spec)):
             edits.set("spec", "schedulerName", value=self.scheduler_name)
@@ -77,25 +80,16 @@ class Admission:
             if request := requests.get(container["name"]):
                 _check_container(container, is_trusted)
                 self._complete(container, request, path, edits)
-            elif not _administers_the_node(container):
-                self._set_visible_devices(
-                    container, None if self._gets_cards_otherwise(container) else "void", path, edits
-                )
+            else:
+                hide_cards(container, path, edits, self.words)
         return edits
 
     def _hide_cards_from_debuggers(self, item: Object, before: Object) -> Edits:
         edits, existing = Edits(), {one["name"] for one in before["spec"].get("ephemeralContainers") or ()}
         for position, container in enumerate(item["spec"].get("ephemeralContainers") or ()):
-            if container["name"] not in existing and not _administers_the_node(container):
-                self._set_visible_devices(container, "void", ("spec", "ephemeralContainers", position), edits)
+            if container["name"] not in existing:
+                hide_cards(container, ("spec", "ephemeralContainers", position), edits, self.words)
         return edits
-
-    def _gets_cards_otherwise(self, container: Object) -> bool:
-        """A MIG instance or another plugin's resource arrives in the variable that we would overwrite."""
-        others = (
-            name for name, amount in resources_of(container).items() if name not in self.words.largest and amount != "0"
-        )
-        return any(name.startswith("nvidia.com/") for name in others)
 
     def _check_quotas(self, pod: Pod) -> None:
         """A percentage counts as nothing here, since its card is not known. The scheduler counts it."""
@@ -125,20 +119,7 @@ class Admission:
         for side, amounts in resources.items():
             if amounts != (container["resources"].get(side) or {}):
                 edits.set(*path, "resources", side, value=amounts)
-        self._set_visible_devices(container, None, path, edits)
-
-    def _set_visible_devices(self, container: Object, value: str | None, path: tuple[Step, ...], edits: Edits) -> None:
-        """The NVIDIA runtime gives a container the cards that this variable names, and CUDA images set it to `all`."""
-        written = container.get("env") or []
-        wanted = [] if value is None else [{"name": VISIBLE_DEVICES, "value": value}]
-        found = [entry for entry in written if entry["name"] == VISIBLE_DEVICES]
-        if found == wanted:
-            return
-        edits.set(*path, "env", value=[entry for entry in written if entry not in found] + wanted)
-        if any(entry.get("value") not in ("none", "void") for entry in found):
-            edits.warnings.append(
-                f"container {container['name']}: {VISIBLE_DEVICES} is ignored; ask for cards with {self.words.count}"
-            )
+        leave_to_plugin(container, path, edits, self.words)
 
 
 def _check_container(container: Object, is_trusted: bool) -> None:
@@ -148,27 +129,8 @@ def _check_container(container: Object, is_trusted: bool) -> None:
             f"container {name} is privileged, so it would see every card; remove that or the GPU request"
         )
     for mount in () if is_trusted else container.get("volumeMounts") or ():
-        if any(PurePosixPath("/", mount["mountPath"]).is_relative_to(path) for path in _SHIM_PATHS):
+        target = PurePosixPath(posixpath.normpath("/" + mount["mountPath"].lstrip("/")))
+        if any(target.is_relative_to(path) for path in _SHIM_PATHS):
             raise InvalidRequest(
                 f"container {name} mounts {mount['mountPath']}, where its GPU limits are; use another path"
             )
-
-
-def _turn_node_name_into_affinity(spec: Object, edits: Edits) -> None:
-    """Only a scheduled pod gets a grant. With nodeName a pod passes NoSchedule taints, so it still does."""
-    affinity = dict(spec.get("affinity") or {})
-    node_affinity = dict(affinity.get("nodeAffinity") or {})
-    on_the_node = {"key": "metadata.name", "operator": "In", "values": [spec["nodeName"]]}
-    terms = (node_affinity.get(_REQUIRED) or {}).get("nodeSelectorTerms") or [{}]
-    terms = [{**term, "matchFields": [*(term.get("matchFields") or ()), on_the_node]} for term in terms]
-    affinity["nodeAffinity"] = {**node_affinity, _REQUIRED: {"nodeSelectorTerms": terms}}
-    edits.remove("spec", "nodeName")
-    edits.set("spec", "affinity", value=affinity)
-    edits.set(
-        "spec", "tolerations", value=[*(spec.get("tolerations") or ()), {"operator": "Exists", "effect": "NoSchedule"}]
-    )
-
-
-def _administers_the_node(container: Object) -> bool:
-    context = container.get("securityContext") or {}
-    return bool(context.get("privileged")) or "SYS_ADMIN" in (context.get("capabilities") or {}).get("add", ())

@@ -10,7 +10,7 @@ from ..model.objects import Object
 from ..model.pods import Pod, read_pod
 from ..placement.placer import DoesNotFit
 from .cluster import Cluster
-from .reservations import Reservation, Stage
+from .reservations import MAY_BE_BOUND, Reservation, Stage
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Binder:
     def _reserve(self, pod: Pod, node: str) -> Reservation:
         """Never waits: binds overlap, and that is what keeps two of them from taking the same room."""
         if self._reservations.may_be_bound(pod.uid):
-            raise BindError("an earlier bind of this pod may have succeeded; waiting to learn its outcome")
+            raise BindError(MAY_BE_BOUND)
         if earlier := self._reservations.of(pod.uid):
             if (earlier.stage, earlier.node) == (Stage.CHOSEN, node):
                 return self._reservations.make(pod, node, earlier.grant, Stage.BINDING)

@@ -12,7 +12,7 @@ from ..placement.table import Array
 from . import wording
 from .cluster import Cluster
 from .preemptor import Preemptor
-from .reservations import Stage
+from .reservations import MAY_BE_BOUND, Stage
 
 HIGHEST_SCORE = 10
 
@@ -32,7 +32,7 @@ class Extender:
         if pod.problem:
             return _refusal(dict.fromkeys(names, pod.problem))
         if cluster.reservations.may_be_bound(pod.uid):
-            return {"Error": "an earlier bind of this pod may have succeeded; waiting to learn its outcome"}
+            return {"Error": MAY_BE_BOUND}
         earlier = cluster.reservations.of(pod.uid)
         if earlier:
             cluster.reservations.withdraw(earlier)

@@ -15,6 +15,7 @@ from ..placement.ledger import Ledger
 # By then the API server has given up on a write that never answered.
 RESERVATION_SECONDS = REQUEST_SECONDS + 10
 _BIND_ARRIVES_SECONDS = 0.05
+MAY_BE_BOUND = "an earlier bind of this pod may have succeeded; waiting to learn its outcome"
 
 
 class Stage(Enum):

@@ -83,7 +83,11 @@ def test_a_copied_grant_is_removed():
     ("item", "advice"),
     [
         (pod("p", container(gpumem="16Gi")), "write 16384"),
-        (pod("p", container(gpu=1, extra={"volumeMounts": [{"mountPath": "/usr/local/vgpu/limits"}]})), "another path"),
+        *(
+            (pod("p", container(gpu=1, extra={"volumeMounts": [{"mountPath": path}]})), "another path")
+            for path in ("/usr/local/vgpu/limits", "usr/local/vgpu", "//usr/local/vgpu", "/data/../etc/ld.so.preload")
+        ),
+        (pod("p", container(gpumem="1e1000")), "write a whole number"),
         (pod("p", container(gpu=1, extra={"securityContext": {"privileged": True}})), "container main is privileged"),
         (pod("p", container(gpu=1), annotations={"nvidia.com/vgpu-mode": "mig"}), "mig is not supported"),
         (pod("p", container(gpu=1), annotations={"hami.io/device-scoring-weights": "slot=1"}), "write slot=1,core=1"),
@@ -159,3 +163,13 @@ def test_an_old_kubelet_is_shown_only_an_init_containers_card_count(version, hid
     assert ("gpumem" not in str(once["spec"]["initContainers"][0]["resources"])) == hidden
     assert "NVIDIA_VISIBLE_DEVICES" not in str(once)
     assert [(one.count, one.memory_mib, one.cores) for one in read_pod(once).requests] == [(1, 3000, 10), (1, 1000, 0)]
+
+
+def test_warnings_are_bounded():
+    unknown = {f"hami.io/key-{number}": "" for number in range(10_000)}
+    assert len(answer(pod("p", container(gpu=1), annotations=unknown))["warnings"]) == 50
+
+
+@pytest.mark.parametrize("vast", ["100e198", "9" * 40, "1e2000000000"])
+def test_a_vast_quota_limits_nothing(vast):
+    assert answer(pod("p", container(gpumem=1000)), quotas=[quota("q", gpumem=vast)])["allowed"]
