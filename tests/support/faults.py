@@ -616,6 +616,11 @@ def rollout_unfinished(site):
 
 
 @fault
+def upgrade_unfinished(site):
+    site.agents["metadata"]["annotations"] = {"hami.io/upgrade": '{"version":1,"revision":1}'}
+
+
+@fault
 def image_pull_tls(site):
     site.block(site.schedulers[1], "ImagePullBackOff", "Back-off pulling image")
     site.add_event(

@@ -440,6 +440,10 @@ plugin:
   rollout-unfinished:
     means: A rollout has the node out of service.
     fix: Unless it is still running, mend any earlier finding and run the same hami.gpu.rollout command again.
+  upgrade-unfinished:
+    means: An upgrade has begun and not ended, so nodes may be cordoned and hami.gpu.site refuses the cluster.
+    fix: Unless it is still running, run hami.gpu.upgrade to finish it, or hami.gpu.rollback to go back.
+    is_latent: true
   scc-denied:
     means: OpenShift admits no agent pod, as its account may use no SCC that allows it.
     fix: >-

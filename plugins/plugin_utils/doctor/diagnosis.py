@@ -15,10 +15,10 @@ from .checks.ascend import check_ascend, npu_nodes
 from .checks.cards import check_cards
 from .checks.containers import check_containers
 from .checks.drivers import check_drivers
+from .checks.maintenance import check_rollouts, check_upgrade
 from .checks.operator import check_operator
 from .checks.pods import check_pods
 from .checks.release import check_release
-from .checks.rollouts import check_rollouts
 from .checks.runtimes import check_runtimes
 from .checks.scheduler import check_scheduler
 from .parts import node_of
@@ -87,6 +87,7 @@ def _findings(snapshot: Snapshot, pod: str) -> Iterator[Finding]:
         for check in _GPU_CHECKS:
             yield from check(snapshot)
     yield from check_rollouts(snapshot)
+    yield from check_upgrade(snapshot)
     yield from check_ascend(snapshot)
     yield from check_pods(snapshot, pod)
     yield from check_containers(snapshot, pod)

@@ -1,13 +1,13 @@
 """The reads that ask one question each."""
 
 import base64
-import re
 from collections.abc import Iterator, Sequence
 
 from cryptography import x509
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
+from ..metrics import samples_of
 from ..objects import is_ready
 from ..site.cluster import Cluster
 from ..site.readiness import admission_obstacles
@@ -51,9 +51,8 @@ def _charged(cluster: Cluster, snapshot: Snapshot) -> set[str]:
         if is_ready(snapshot.cluster.nodes.get(leader["spec"]["nodeName"], {})):
             path = f"/api/v1/namespaces/{snapshot.namespace}/pods/{leader['metadata']['name']}:{_METRICS_PORT}"
             text = cluster.request("GET", f"{path}/proxy/metrics").decode()
-    samples = re.findall(r"^hami_vgpu_memory_allocated_bytes\{(.*)\}", text, re.MULTILINE)
-    labelled = (dict(re.findall(r'(\w+)="([^"]*)"', sample)) for sample in samples)
-    return {f"{labels['namespace']}/{labels['pod']}" for labels in labelled}
+    samples = samples_of(text, {"hami_vgpu_memory_allocated_bytes"})
+    return {f"{labels['namespace']}/{labels['pod']}" for _, labels, _ in samples}
 
 
 def edits(cluster: Cluster, installed: Sequence[Object]) -> dict[str, list[str]]:

@@ -1,13 +1,11 @@
 """Real use, from the agents' metrics."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ....runtime.hami.model.vocabulary import MIB
+from ..metrics import samples_of
 
-_SAMPLE = re.compile(r"^(hami_\w+)\{(.*)\} (\d[\d.e+-]*)$", re.MULTILINE)
-_LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
 _UNITS = {
     "hami_host_gpu_memory_used_bytes": ("used", MIB),
     "hami_host_gpu_utilization_ratio": ("busy", 1),
@@ -48,10 +46,8 @@ class CardUse:
 def read_use(metrics: str) -> dict[str, CardUse]:
     """By card UUID. A pod's containers are added up."""
     cards: defaultdict[str, CardUse] = defaultdict(CardUse)
-    for name, label_text, value in _SAMPLE.findall(metrics):
-        if name in _UNITS:
-            labels, (figure, unit) = dict(_LABEL.findall(label_text)), _UNITS[name]
-            card = cards[labels["device_uuid"]]
-            figures = card.pods.setdefault((labels["namespace"], labels["pod"]), {}) if "pod" in labels else card.totals
-            figures[figure] = figures.get(figure, 0) + round(float(value) / unit)
+    for name, labels, value in samples_of(metrics, _UNITS):
+        (figure, unit), card = _UNITS[name], cards[labels["device_uuid"]]
+        figures = card.pods.setdefault((labels["namespace"], labels["pod"]), {}) if "pod" in labels else card.totals
+        figures[figure] = figures.get(figure, 0) + round(value / unit)
     return dict(cards)

@@ -1,14 +1,23 @@
-"""Nodes that a rollout has not put back into service."""
+"""Rollouts and upgrades that have not been finished."""
 
 from collections.abc import Iterator
 
+from .....runtime.hami.model.objects import annotations_of
 from ...checks.finding import Finding
 from ...cordon import is_cordoned
 from ...errors import SiteError
-from ...objects import labels_of
+from ...objects import labels_of, name_of
 from ...rollout.state import FAILED, PAUSE_LABEL, read_state
+from ...site.snapshot import AGENT
+from ...upgrade.agents import HOLD_ANNOTATION
 from ..catalogue import finding
 from ..snapshot import Snapshot
+
+
+def check_upgrade(snapshot: Snapshot) -> Iterator[Finding]:
+    for daemon_set in snapshot.daemon_sets:
+        if name_of(daemon_set) == f"{snapshot.namespace}/{AGENT}" and HOLD_ANNOTATION in annotations_of(daemon_set):
+            yield finding("upgrade-unfinished", f"DaemonSet {AGENT}", "an upgrade or a rollback holds its pods back")
 
 
 def check_rollouts(snapshot: Snapshot) -> Iterator[Finding]:
