@@ -9,7 +9,6 @@ from ....runtime.hami.model.objects import Object
 from ..objects import name_of
 from ..room import Move, Room
 from ..text import counted
-from .health import installed_values
 from .outlook import Census, Outlook
 from .tenancy import holds_accelerators
 
@@ -24,7 +23,7 @@ class Forecast:
     def _room(self) -> Room | None:
         if not isinstance(census := self._outlook, Census):
             return None
-        return Room(census.nodes.values(), census.pods, installed_values(census.work) or {})
+        return Room(census.nodes.values(), census.pods, census.work.installed_values())
 
     def of(self, batch: Sequence[str]) -> Iterator[str]:
         tenancies = {name: self._outlook.tenancy(name) for name in batch}

@@ -9,19 +9,13 @@ from ..errors import SiteError
 from ..npu.nodes import RESOURCE_PREFIX, driver_obstacle
 from ..npu.smoke import run_npu_smoke
 from ..objects import is_ready, is_selected
-from ..plan.values import Values, agent_selector, effective
-from ..site.helm import CHART_NAME, read_release
+from ..plan.values import agent_selector
 from ..site.readiness import wait_until_ready
 from ..site.smoke import Outcome, run_smoke
 from .plan import Target
 from .work import Work
 
 _ROOM_SECONDS = 15
-
-
-def installed_values(work: Work) -> Values | None:
-    release = read_release(work.cluster, work.settings.namespace)
-    return effective(release.defaults, release.values) if release and release.chart == CHART_NAME else None
 
 
 def boot_id_of(node: Object) -> str:
@@ -57,10 +51,9 @@ def check_node(work: Work, target: Target, boot_id: str, offered: Mapping[str, i
         return driver_obstacle(work.pods_on(name)) if target.is_npu else ""
 
     work.require(name, seconds, absence, f"See `kubectl describe node {name}`.")
-    values = installed_values(work)
-    has_agent = False
-    if values and is_selected(work.node(name), agent_selector(values)) and not target.is_npu:
-        has_agent = True
+    values = work.installed_values()
+    has_agent = bool(values) and not target.is_npu and is_selected(work.node(name), agent_selector(values))
+    if has_agent:
         wait_until_ready(work.cluster, work.settings, values, [name], lambda line: work.say(f"{name}: {line}"))
     remedy = "See the node's driver and device plugin."
     work.require(name, seconds, lambda: shortfall(offered, accelerators_of(work.node(name))), remedy)

@@ -8,7 +8,6 @@ from ..objects import is_ready, is_terminating
 from ..site.nearby import scheduler_pods
 from ..site.snapshot import SCHEDULER
 from .eviction import evict
-from .health import installed_values
 from .tenancy import can_move
 from .work import NODES, Work
 
@@ -23,7 +22,7 @@ def spread_scheduler(work: Work) -> None:
 
 def _spread(work: Work) -> None:
     replicas = _replicas(work)
-    if not all(map(is_ready, replicas)) or (installed_values(work) or {}).get("scheduler", {}).get("nodeName"):
+    if not all(map(is_ready, replicas)) or work.installed_values().get("scheduler", {}).get("nodeName"):
         return
     leaders = leaders_among(replicas)
     on_node = grouped(sorted(replicas, key=lambda pod: pod not in leaders), lambda pod: pod["spec"]["nodeName"])

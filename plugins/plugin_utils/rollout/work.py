@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
 from ..lock import Lock, LockLost
+from ..plan.values import Values
 from ..settings import Settings
 from ..site.cluster import Cluster
+from ..site.installed import installed_values
 from ..site.nearby import pods_on
 from ..waiting import wait_while
 from .options import Options
@@ -28,6 +30,9 @@ class Work:
     options: Options
     lock: Lock
     say: Callable[..., None]
+
+    def installed_values(self) -> Values:
+        return installed_values(self.cluster, self.settings.namespace)
 
     def node(self, name: str) -> Object:
         if not (node := self.cluster.get(f"{NODES}/{name}")):

@@ -3,20 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ....runtime.hami.model.cards import REGISTER_ANNOTATION
-from ....runtime.hami.model.nodes import LINKS_ANNOTATION
 from ....runtime.hami.model.objects import Object, annotations_of
-from ....runtime.hami.model.overuse import OVERUSE_ANNOTATION
-from ....runtime.hami.model.shims import OTHER_SHIMS_ANNOTATION
 from ..objects import is_ready, labels_of
 from ..rollout import state as rollout
 from ..site.cluster import Cluster
 from ..site.snapshot import by_name
 from ..text import listed
+from ..upgrade.registration import AGENTS_ANNOTATIONS
 from ..waiting import wait_while
 from . import kinds
 
-_AGENTS_ANNOTATIONS = (REGISTER_ANNOTATION, LINKS_ANNOTATION, OVERUSE_ANNOTATION, OTHER_SHIMS_ANNOTATION)
 # A kubelet goes on reporting a departed plugin's devices for five minutes, and would put back what we removed sooner.
 _KUBELET_MEMORY_SECONDS = 330
 _POLL_SECONDS = 5
@@ -40,7 +36,7 @@ def restoration_of(node: Object, entries: Sequence[Object]) -> Restoration:
         if wanted[key] in (entry.get("value", wanted[key]), entry["previous"]):
             wanted[key] = entry["previous"]
             explained.add(key)
-    marks = [rollout.ANNOTATION, *(_AGENTS_ANNOTATIONS if kinds.of_kind(entries, kinds.RESOURCES) else ())]
+    marks = [rollout.ANNOTATION, *(AGENTS_ANNOTATIONS if kinds.of_kind(entries, kinds.RESOURCES) else ())]
     return Restoration(
         labels={key: value for key, value in {**wanted, rollout.PAUSE_LABEL: None}.items() if value != now.get(key)},
         annotations=dict.fromkeys(key for key in marks if key in annotations_of(node)),

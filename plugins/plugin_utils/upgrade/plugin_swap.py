@@ -21,8 +21,8 @@ from ..site.snapshot import AGENT, by_name, read_policy
 from ..text import listed
 from .other_plugin import check_movable, nodes_with_agent, wanted_nodes
 from .plugin_fence import add_fence, plugin_daemon_sets, remove_fences
+from .registration import forget_cards
 from .serving import Serving
-from .takeover import forget_cards
 from .work import Work
 
 KINDS = TAKE_OVER, HAND_BACK = ("take_over", "hand_back")
@@ -113,13 +113,19 @@ def _hand_back(work: Work, node: str, operator: Operator | None, resource: str) 
     if operator:
         start_plugin(cluster, operator, [node])
     else:
-        if by_name(cluster.items("/api/v1/nodes", label_selector=f"{PLUGIN_LABEL}=false")).keys() <= {node}:
-            remove_fences(cluster)
+        # First, so that the plugin starts here only once. Again, as the last nodes may be going back together.
+        _unfence_if_last(cluster, node)
         cluster.patch(path, {"metadata": {"labels": {PLUGIN_LABEL: None}}})
+        _unfence_if_last(cluster, node)
     work.wait(
         lambda: [] if offering(cluster, [node], resource) else [f"NVIDIA's plugin offers no {resource} on {node}"]
     )
     work.say(f"{node} is served by NVIDIA's plugin.")
+
+
+def _unfence_if_last(cluster: Cluster, node: str) -> None:
+    if by_name(cluster.items("/api/v1/nodes", label_selector=f"{PLUGIN_LABEL}=false")).keys() <= {node}:
+        remove_fences(cluster)
 
 
 def _operator_with_plugin(cluster: Cluster) -> Operator | None:

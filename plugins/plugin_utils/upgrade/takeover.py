@@ -3,35 +3,26 @@
 Neither scheduler can work with the other's device plugin, so one release has wholly gone before the other comes.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ....runtime.hami.model.cards import REGISTER_ANNOTATION
-from ....runtime.hami.model.nodes import LINKS_ANNOTATION
 from ....runtime.hami.model.objects import Object, annotations_of
-from ....runtime.hami.model.shims import OTHER_SHIMS_ANNOTATION
 from ....runtime.hami.model.vocabulary import Vocabulary
 from ..checks.readiness import scheduler_obstacles
 from ..errors import SiteError
 from ..objects import is_selected, name_of
 from ..plan.values import agent_selector
 from ..site import helm
-from ..site.nearby import offering, path_of_pod
+from ..site.nearby import path_of_pod
 from ..site.snapshot import SCHEDULER, ready_nodes
 from .hami_release import HAMI_CHART, objects_of_kind
 from .history import own_revisions
 from .pause import pause_admission, resume_admission
+from .registration import forget_cards
 from .serving import Serving
 from .stored import WayBack, carried_path, way_back_path, write_way_back
 from .work import Work
-
-NODE_ANNOTATIONS = (
-    REGISTER_ANNOTATION,
-    LINKS_ANNOTATION,
-    OTHER_SHIMS_ANNOTATION,
-    "hami.io/node-handshake",
-    "hami.io/mutex.lock",
-)
 
 
 def take_over(work: Work, way_back: WayBack, words: Vocabulary, install: Callable[[], object]) -> None:
@@ -128,13 +119,6 @@ def _remove(work: Work, name: str, namespace: str, chart: str, words: Vocabulary
         helm.manage(work.settings, "uninstall", name, f"--keep-history={shares_history}", namespace=namespace)
     wait_until_gone(plugins)
     forget_cards(work, nodes, words.count)
-
-
-def forget_cards(work: Work, names: Collection[str], resource: str) -> None:
-    """Once their plugin has stopped. Until the kubelet reports that, a scheduler would still send pods there."""
-    work.wait(lambda: [f"{name} still offers {resource}" for name in offering(work.cluster, names, resource)])
-    for name in names:
-        work.cluster.patch(f"/api/v1/nodes/{name}", {"metadata": {"annotations": dict.fromkeys(NODE_ANNOTATIONS)}})
 
 
 def _pods_of(work: Work, workloads: Sequence[Object]) -> list[Object]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from ..errors import SiteError
 from ..objects import holds_gpus, name_of
-from ..plan.values import Values, effective
+from ..plan.values import Values
 from ..settings import Settings
 from ..site.cluster import Cluster
-from ..site.helm import read_release
+from ..site.installed import installed_values
 from ..text import MOST_NAMED
 from ..waiting import wait_while
 
@@ -25,8 +25,7 @@ class Work:
         return f"/apis/apps/v1/namespaces/{self.settings.namespace}"
 
     def installed_values(self) -> Values:
-        release = read_release(self.cluster, self.settings.namespace)
-        return effective(release.defaults, release.values) if release else {}
+        return installed_values(self.cluster, self.settings.namespace)
 
     def wait(self, obstacles: Callable[[], list[str]]) -> None:
         if waiting := wait_while(obstacles, self.settings.timeout):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
+from ansible_collections.hami.gpu.plugins.plugin_utils.rollout import planning
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.inventory import Inventory
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.scope import Scope
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.state import ANNOTATION
@@ -12,7 +13,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.summary import (
     table,
     verdict,
 )
-from tests.support.fake_fleet import Run
+from tests.support.fake_fleet import Fleet, Run
 
 
 def test_the_least_loaded_node_goes_alone_and_then_batches(six):
@@ -146,3 +147,19 @@ def test_state_of_format_1_opens(fleet):
     fleet.nodes["n1"]["metadata"]["annotations"][ANNOTATION] = json.dumps(stored)
     run = Run(fleet, window=119)
     assert (run.plan.done, run.all()) == (["n1"], [])
+
+
+def test_in_a_large_cluster_a_batch_reads_only_its_own_nodes_and_still_names_its_pods(clock, monkeypatch):
+    fleet = Fleet(clock, 14)
+    fleet.add_pod("busy", "n14", mib=1000)
+    monkeypatch.setattr(planning, "_MOST_PODS", 0)
+    run, items = Run(fleet), fleet.items
+    assert list(describe_plan(run.plan, run.census, with_pods=False))[-2] == "And so on, to batch 13."
+
+    def only_a_few(path, **selectors):
+        assert selectors or path not in ("/api/v1/nodes", "/api/v1/pods")
+        return items(path, **selectors)
+
+    monkeypatch.setattr(fleet, "items", only_a_few)
+    assert len(run.all()) == 14
+    assert ("  team/busy" in fleet.said, len(run.plan.watched) < 8) == (True, True)

@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
+from ansible_collections.hami.gpu.plugins.plugin_utils.gpu_operator.policy import PLUGIN_LABEL
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
-from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import plugin_fence
+from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import plugin_fence, plugin_swap
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.move import Pace
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.other_plugin import other_plugins_nodes
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.plan import check_upgrade, leaving
@@ -108,6 +109,23 @@ def test_the_fence_joins_every_term_and_comes_off_without_a_trace(cluster, affin
     assert (live["spec"]["updateStrategy"]["type"], len(cluster.writes)) == ("OnDelete", 1)
     plugin_fence.remove_fences(cluster)
     assert live["spec"] == before
+
+
+def test_the_fence_comes_off_when_the_last_two_nodes_go_back_together(cluster, monkeypatch):
+    (live,) = cluster.objects.values()
+    plugin_fence.add_fence(cluster, live)
+    _, other = (cluster.put("/api/v1/nodes", node(n, allocatable=2, labels={PLUGIN_LABEL: "false"})) for n in "ab")
+    patch = cluster.patch
+
+    def while_the_other_goes(path, body):
+        if PLUGIN_LABEL in body["metadata"].get("labels", {}):
+            other["metadata"]["labels"].clear()
+        patch(path, body)
+
+    monkeypatch.setattr(cluster, "patch", while_the_other_goes)
+    monkeypatch.setattr(plugin_swap.Work, "installed_values", lambda _: {"resourceName": "nvidia.com/gpu"})
+    plugin_swap.swap(cluster, survey().settings, "a", "hand_back", print)
+    assert "affinity" not in live["spec"]["template"]["spec"]
 
 
 def test_feature_discovery_is_not_taken_for_the_plugin(cluster):

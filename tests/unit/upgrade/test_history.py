@@ -1,9 +1,15 @@
+import base64
+import gzip
+import json
 from dataclasses import replace
 
 import pytest
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
+from ansible_collections.hami.gpu.plugins.plugin_utils.site import helm
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import history
+from tests.support.fake_cluster import Clock
+from tests.support.fake_fleet import Fleet
 from tests.support.site import RELEASE
 
 
@@ -51,3 +57,16 @@ def test_going_back_never_returns_to_what_was_run_away_from(text):
 def test_a_revision_that_never_ran_is_refused_with_those_that_did():
     with pytest.raises(SiteError, match=r"no revision 2 .*\n- 1: hami-gpu:a\n- 3: hami-gpu:c$"):
         history.revision_numbered(revisions("a b! c"), 2)
+
+
+def test_a_rollback_is_known_by_the_chart_that_it_brought_back(monkeypatch):
+    cluster, old, new = Fleet(Clock(monkeypatch), 0), helm.description_of("old"), helm.description_of("new")
+    for number, description in enumerate([old, new, "Rollback to 1", new, "Rollback to 3"], 1):
+        info = {"status": "deployed" if number == 5 else "superseded", "description": description}
+        stored = json.dumps({"version": number, "chart": {"metadata": {"name": helm.CHART_NAME}}, "info": info})
+        labels = {"owner": "helm", "name": helm.RELEASE, "version": str(number), "status": info["status"]}
+        data = {"release": base64.b64encode(base64.b64encode(gzip.compress(stored.encode()))).decode()}
+        cluster.put("/api/v1/namespaces/ours/secrets", {"metadata": {"name": number, "labels": labels}, "data": data})
+    release = helm.read_release(cluster, "ours")
+    assert (history.is_rollback(release), release.description.endswith(old)) == (True, True)
+    assert helm.read_history(cluster, "ours")[-1] == release

@@ -1,5 +1,6 @@
 """The order of an upgrade's steps, on a cluster in memory whose controllers act whenever the run sleeps."""
 
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +9,7 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.cordon import cordoned_by
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_settings
-from ansible_collections.hami.gpu.plugins.plugin_utils.site import helm
+from ansible_collections.hami.gpu.plugins.plugin_utils.site import helm, installed
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.smoke import Outcome
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import serving, work
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.agents import unfinished_since
@@ -44,7 +45,7 @@ class World(FakeCluster):
             self.put("/api/v1/nodes", node(name, T4))
         self.install("old")
         self.start_agents()
-        for module in (helm, work):
+        for module in (helm, installed):
             monkeypatch.setattr(module, "read_release", self.release)
         monkeypatch.setattr(helm, "manage", lambda _, verb, name, number: self.install(self.builds[int(number)]))
         monkeypatch.setattr(serving, "admission_obstacles", lambda *_: [])
@@ -188,6 +189,16 @@ def test_an_agent_stays_until_the_kubelet_has_taken_on_the_pods_bound_to_it(worl
     )
     world.upgrade()
     assert world.is_settled_on("new")
+
+
+def test_a_node_is_given_time_for_late_bindings_only_when_it_has_just_been_cordoned(world, monkeypatch):
+    pauses, sleep = [], world.clock.sleep
+    monkeypatch.setattr(time, "sleep", lambda seconds: pauses.append(seconds) or sleep(seconds))
+    world.verdicts = {"n3": "failed"}
+    with pytest.raises(SiteError):
+        world.upgrade()
+    # The canary, the failing batch, and the canary's way back; the batch was still cordoned for its own.
+    assert pauses.count(3) == 3
 
 
 def test_no_agent_that_needs_the_runtime_class_comes_while_a_pod_waits_without_it(world):
