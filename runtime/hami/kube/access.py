@@ -31,7 +31,7 @@ def _from_service_account() -> Access:
 
 
 def _from_kubeconfig() -> Access:
-    # Here, because importing the library would be a third of a pod's start.
+    # Here, because importing the library would be a quarter of a pod's start or more.
     from kubernetes.client.configuration import Configuration
     from kubernetes.config.kube_config import load_kube_config
 
