@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ....runtime.hami.model.objects import Object
+from ..grouping import grouped
 from ..text import counted, listed
 from .forecast import Forecast
 from .gate import pace
@@ -14,6 +15,7 @@ from .state import DONE, FAILED, LEFT, is_held, read_states
 from .window import moment, span
 
 _MOST_BATCHES = 10
+_MOST_ALIKE = 10
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,22 @@ def table(rows: list[Row]) -> list[str]:
             span(row.seconds) if row.seconds else "-",
             "STILL CORDONED. " * row.is_cordoned + row.note,
         )
-        for row in rows
+        for row in _shortened(rows)
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+
+
+def _shortened(rows: list[Row]) -> Iterator[Row]:
+    """A short window in a large cluster leaves most nodes untouched, all with one note."""
+    alike = grouped(
+        (row for row in rows if not (row.seconds or needs_attention(row))), lambda row: (row.result, row.note)
+    )
+    hidden = {row.node for group in alike.values() for row in group[_MOST_ALIKE:]}
+    yield from (row for row in rows if row.node not in hidden)
+    for (result, note), group in alike.items():
+        if len(group) > _MOST_ALIKE:
+            yield Row(f"{len(group) - _MOST_ALIKE} more", result, note)
 
 
 def verdict(plan: Plan, rows: list[Row]) -> str:

@@ -163,3 +163,11 @@ def test_in_a_large_cluster_a_batch_reads_only_its_own_nodes_and_still_names_its
     monkeypatch.setattr(fleet, "items", only_a_few)
     assert len(run.all()) == 14
     assert ("  team/busy" in fleet.said, len(run.plan.watched) < 8) == (True, True)
+
+
+def test_the_table_counts_a_crowd_of_untouched_nodes_and_hides_none_that_needs_attention(clock):
+    run = Run(Fleet(clock, 40))
+    run.all(failing={"n1"})
+    lines = [" ".join(line.split()) for line in table(list(run.rows.values())[::-1])]
+    assert (len(lines), lines[-1]) == (13, "29 more left - the canary, n1, failed")
+    assert lines[-2].startswith("n1 failed")
