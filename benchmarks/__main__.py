@@ -6,13 +6,26 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import REPOSITORY, agent, agent_calls, diagnosis, fleet, interception, operations, packing, scheduling, site
+from . import (
+    REPOSITORY,
+    agent,
+    agent_calls,
+    diagnosis,
+    fleet,
+    interception,
+    interfaces,
+    operations,
+    packing,
+    scheduling,
+    site,
+)
 from .rows import Row, format_table
 
 # A suite is a module with add_arguments(parser) and run(arguments), which yields rows.
 SUITES = {
     "shim": interception,
     "scheduling": scheduling,
+    "interfaces": interfaces,
     "packing": packing,
     "agent": agent,
     "agent-calls": agent_calls,
