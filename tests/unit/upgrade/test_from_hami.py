@@ -4,10 +4,12 @@ from dataclasses import replace
 import pytest
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
+from ansible_collections.hami.gpu.plugins.plugin_utils.plan.release import ReleasePlan
 from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_settings
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.helm import Release
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import hami_release, stored, takeover
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.hami_checks import check_hami
+from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.origin import find_origin
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.plan import carrying
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.work import Work
 from hami.model.cards import REGISTER_ANNOTATION
@@ -16,7 +18,7 @@ from hami.model.vocabulary import STANDARD
 from tests.support import stand_in_hami
 from tests.support.fake_cluster import FakeCluster
 from tests.support.objects import T4, container, node, pod
-from tests.support.site import survey
+from tests.support.site import RELEASE, survey
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 ON_THE_T4 = {HAMI_DEVICES_ANNOTATION: f"{T4.uuid},NVIDIA,1000,30:;"}
@@ -136,6 +138,19 @@ def test_hami_that_helm_does_not_own_alone_is_left_to_its_tool(cluster):
     del cluster.scheduler["metadata"]["annotations"]
     with pytest.raises(SiteError, match="belongs to no Helm release"):
         cluster.hami()
+
+
+def test_hami_is_the_origin_until_its_migration_is_finished(cluster):
+    nodes = {"n1": node("n1", T4)}
+    origin = find_origin(cluster, survey(nodes=nodes, release=cluster.release))
+    upgrade = origin.route(cluster, ReleasePlan("it is not installed", {"wanted": 1}, {}, "chart"))
+    assert (upgrade.route, upgrade.stages, upgrade.left) == ("from_hami", [{"wanted": 1}], [])
+    assert origin.survey.settings.values == upgrade.carried == cluster.hami().split.carried
+    with pytest.raises(SiteError, match="Both HAMi and our release"):
+        find_origin(cluster, survey(nodes=nodes, release=RELEASE))
+    stored.write_way_back(cluster, "hami-system", cluster.hami().way_back())
+    resumed = find_origin(cluster, survey(nodes=nodes, release=RELEASE))
+    assert (resumed.is_hami, resumed.hami, resumed.carried) == (True, None, {})
 
 
 def test_hamis_certificate_survives_a_rollback_that_deletes_ours_of_the_same_name(cluster, monkeypatch):

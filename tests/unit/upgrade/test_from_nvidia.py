@@ -8,6 +8,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.gpu_operator.policy impor
 from ansible_collections.hami.gpu.plugins.plugin_utils.plan.site import plan_site
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import plugin_fence, plugin_swap
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.move import Pace
+from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.origin import find_origin
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.other_plugin import other_plugins_nodes
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.plan import check_upgrade, leaving
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.plugin_swap import nodes_to_swap
@@ -73,6 +74,18 @@ def test_time_slicing_needs_a_slice_size_and_is_told_which_keeps_its_density(opt
 )
 def test_a_node_whose_pods_we_could_not_serve_is_refused(options, kind):
     assert [finding.id for finding in refusals(site_with(**options))] == [kind]
+
+
+def test_the_route_follows_from_what_runs(cluster):
+    def route(site, reason):
+        upgrade = find_origin(cluster, site).route(cluster, replace(plan_site(site, SOURCES).release, reason=reason))
+        return upgrade.route, upgrade.left
+
+    assert route(site_with(), "it is not installed") == ("", ["n1"])
+    assert route(site_with(0, release=RELEASE), "its chart changes") == ("staged", [])
+    assert route(site_with(0, release=RELEASE), "") == ("", [])
+    with pytest.raises(SiteError, match="nothing to upgrade"):
+        route(site_with(0), "")
 
 
 def test_a_bad_pace_is_refused():
