@@ -1,9 +1,5 @@
 """The playbook itself, on more nodes than the lab has. The GPU Operator's change needs no SSH."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -12,23 +8,13 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.lock import LEASE
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.gpu_operator import HOLD_LABEL, STATE_LABEL
 from tests.support.fake_cluster import served
 from tests.support.fake_fleet import Fleet
-from tests.support.lab import CHECKOUT, Result
+from tests.support.playing import play
 
 
-def play(fleet, folder, meanwhile=lambda: None, **variables):
+def roll_out(fleet, folder, meanwhile=lambda: None, **variables):
     with served(fleet, folder, meanwhile) as kubeconfig:
         variables = {f"hami_rollout_{name}": value for name, value in variables.items()}
-        extra = json.dumps({**variables, "hami_kubeconfig": str(kubeconfig)})
-        command = [
-            Path(sys.executable).with_name("ansible-playbook"),
-            "-i",
-            "localhost,",
-            "hami.gpu.rollout",
-            "-e",
-            extra,
-        ]
-        done = subprocess.run(command, cwd=CHECKOUT, input="", capture_output=True, text=True, timeout=600, check=False)
-    return Result(done.returncode, done.stdout + done.stderr)
+        return play("rollout", folder, hami_kubeconfig=str(kubeconfig), **variables)
 
 
 @pytest.fixture
@@ -49,7 +35,7 @@ def test_a_canary_then_batches_until_the_failures_exceed_the_budget(seven, tmp_p
 
     for node in seven.nodes.values():
         node["metadata"]["labels"][STATE_LABEL] = "upgrade-required"
-    result = play(seven, tmp_path, meanwhile, change="gpu_operator", batch_size=2, max_failures=1)
+    result = roll_out(seven, tmp_path, meanwhile, change="gpu_operator", batch_size=2, max_failures=1)
     assert result.says("3 done, 2 failed, 1 skipped, 1 left"), result.output
     assert result.says("n3 failed - STILL CORDONED. The GPU Operator reports upgrade-failed."), result.output
     assert out_together == {(), ("n2",), ("n3",), ("n3", "n4"), ("n3", "n5"), ("n3", "n5", "n6")}
@@ -66,5 +52,5 @@ def test_a_canary_then_batches_until_the_failures_exceed_the_budget(seven, tmp_p
 )
 def test_tasks_that_could_not_run_are_refused_before_the_cluster_is_touched(seven, tmp_path, text, says):
     (path := tmp_path / "driver.yml").write_text(text)
-    result = play(seven, tmp_path, tasks=str(path))
+    result = roll_out(seven, tmp_path, tasks=str(path))
     assert (result.status, result.says(says), seven.writes) == (2, True, []), result.output
