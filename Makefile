@@ -37,8 +37,7 @@ lint: test-tools
 	$(CPPCHECK) --include=$$(echo $(QUEUE_HEADER)) runtime/simulator
 
 unit: test-tools
-	$(BIN)/pytest -q --numprocesses=2 tests/unit
-	$(BIN)/pytest -q tests/browser
+	$(BIN)/pytest -q --numprocesses=2 tests/sanity tests/browser tests/unit
 
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
 	$(BIN)/pytest -q --numprocesses=3 tests/shim tests/simulator tests/smoke

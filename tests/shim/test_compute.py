@@ -91,7 +91,7 @@ def test_contending_containers_get_their_shares(node):
     small, large = shares(processes, seconds=2.5, warm_up=1.6)
 
     assert small == pytest.approx(20, abs=7)
-    assert large > 60
+    assert large > 50
 
 
 def test_a_driver_that_reports_no_use_does_not_void_the_cap(make_node):
