@@ -1,13 +1,18 @@
 """JSON requests to the API server."""
 
+import os
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from typing import Any
 
 import aiohttp
 import msgspec
+from kubernetes.client.configuration import Configuration
+from kubernetes.config.incluster_config import load_incluster_config
+from kubernetes.config.kube_config import load_kube_config
 
 from ..model.objects import Object
-from .access import Access, find_access
 
 NOT_FOUND = 404
 REQUEST_SECONDS = 20
@@ -29,9 +34,9 @@ class ApiError(Exception):
 
 
 class Client:
-    def __init__(self, session: aiohttp.ClientSession, access: Access) -> None:
+    def __init__(self, session: aiohttp.ClientSession, configuration: Any) -> None:
         self._session = session
-        self._access = access
+        self._configuration = configuration
 
     async def get(self, path: str, query: Mapping[str, str] | None = None) -> Object:
         return await self._call("GET", path, query or {}, None)
@@ -60,10 +65,10 @@ class Client:
         self, method: str, path: str, query: Mapping[str, str], body: Object | None, timeout: aiohttp.ClientTimeout
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
-        if token := self._access.authorization():
+        if token := self._configuration.get_api_key_with_prefix("BearerToken"):
             headers["Authorization"] = token
         data = None if body is None else msgspec.json.encode(body)
-        url = self._access.url + path
+        url = self._configuration.host + path
         try:
             async with self._session.request(
                 method, url, params=query, data=data, headers=headers, timeout=timeout, read_bufsize=_LARGEST_OBJECT
@@ -77,9 +82,19 @@ class Client:
 
 @asynccontextmanager
 async def connect() -> AsyncIterator[Client]:
-    access = find_access()
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=access.tls)) as session:
-        yield Client(session, access)
+    """With $KUBECONFIG if it is set, else as the pod's service account."""
+    configuration = Configuration()
+    if "KUBECONFIG" in os.environ:
+        load_kube_config(client_configuration=configuration, persist_config=False)
+    else:
+        load_incluster_config(configuration)
+    context = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
+    if configuration.cert_file:
+        context.load_cert_chain(configuration.cert_file, configuration.key_file)
+    # Older clusters' authorities lack key identifiers, which Kubernetes' own clients do not ask for.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=context)) as session:
+        yield Client(session, configuration)
 
 
 async def get_if_present(client: Client, path: str) -> Object | None:
