@@ -4,6 +4,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 RUN_REQUIREMENTS := requirements.txt lab/requirements.txt runtime/shim/requirements.txt
 TEST_REQUIREMENTS := runtime/requirements.txt $(wildcard tests/requirements.txt tests/*/requirements.txt)
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check $(addprefix -r ,$(1))
+ROOT_PYTEST := $(AS_ROOT) env HAMI_CORPUS="$(HAMI_CORPUS)" $(BIN)/pytest -p no:cacheprovider
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability
 # cppcheck cannot parse the simulator's lists without their macros.
 QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc/sys/queue.h
@@ -43,9 +44,10 @@ test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke p
 	$(BIN)/pytest -q --numprocesses=3 tests/shim tests/simulator tests/smoke
 
 test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
+	$(ROOT_PYTEST) -q --numprocesses=2 tests/chart tests/examples
 	trap lab/down EXIT && lab/up --fresh \
 	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
-	&& $(AS_ROOT) env HAMI_CORPUS="$$HAMI_CORPUS" $(BIN)/pytest -p no:cacheprovider --durations=5 tests/chart tests/cluster tests/lab
+	&& $(ROOT_PYTEST) --durations=5 tests/cluster tests/lab
 
 test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver

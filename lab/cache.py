@@ -1,5 +1,6 @@
 """Folders that outlive a lab, each named after what it was built from."""
 
+import fcntl
 import hashlib
 import shutil
 from collections.abc import Callable
@@ -30,10 +31,15 @@ def entry_of(name: str, key: str) -> Path:
 def cached(name: str, key: str, build: Callable[[Path], object]) -> Path:
     """Return the entry, after having `build` fill it if it is missing. An entry is whole or absent."""
     entry = entry_of(name, key)
-    if not entry.exists():
-        draft = UNFINISHED / entry.name
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        build(draft)
-        draft.rename(entry)
+    if entry.exists():
+        return entry
+    CACHE.mkdir(exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:  # tests run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not entry.exists():
+            draft = UNFINISHED / entry.name
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(parents=True)
+            build(draft)
+            draft.rename(entry)
     return entry

@@ -27,6 +27,7 @@ controllerManager:
     # At the default rate its controllers take four seconds to start.
     kube-api-qps: "500"
     kube-api-burst: "1000"
+    node-monitor-period: 1s
 scheduler:
   extraArgs:
     leader-elect: "false"
@@ -34,6 +35,9 @@ scheduler:
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 cgroupDriver: ${cgroup_driver}
+# By default a node tells of its cards up to ten seconds late, and nearly every scenario waits for that.
+nodeStatusUpdateFrequency: 1s
+nodeStatusReportFrequency: 5m
 # The kernel, the swap and the disk are the host's.
 protectKernelDefaults: true
 failSwapOn: false
