@@ -43,7 +43,7 @@ def why_failed(pod):
 async def show_progress(traffic):
     done, moved_at = 0, time.monotonic()
     while time.monotonic() < moved_at + STALL_SECONDS:
-        await asyncio.sleep(15)
+        await asyncio.sleep(30)
         if done < (done := traffic.outcomes.total()):
             moved_at = time.monotonic()
         pods = traffic.remaining()

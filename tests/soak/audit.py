@@ -15,6 +15,10 @@ class Card:
     node: str
     device: str
     memory_mib: int
+    reserved_mib: int = 0  # The driver keeps this from every program.
+
+    def usable(self, granted_mib):
+        return min(granted_mib, self.memory_mib - self.reserved_mib)
 
     @property
     def capacity(self):
@@ -121,7 +125,7 @@ class Audit:
             return
         granted = self._grants[uid].get(name, {})
         expected = {
-            "memory": {uuid: memory for uuid, (memory, _) in granted.items()},
+            "memory": {uuid: self._cards[uuid].usable(memory) for uuid, (memory, _) in granted.items()},
             "cores": {uuid: cores for uuid, (_, cores) in granted.items()},
             "devices": sorted(self._cards[uuid].device for uuid in granted),
             "directory": f"{uid}_{name}" if granted else None,

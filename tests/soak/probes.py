@@ -20,9 +20,9 @@ _PORTS = {"hami-scheduler": 9395, "hami-device-plugin": 9394}
 
 
 def cards():
-    query = "nvidia-smi --query-gpu=uuid,index,memory.total --format=csv,noheader,nounits"
+    query = "nvidia-smi --query-gpu=uuid,index,memory.total,memory.reserved --format=csv,noheader,nounits"
     rows = ((node, *line.split(", ")) for node in lab.WORKERS for line in lab.ssh(node, query).splitlines())
-    return {uuid: Card(node, f"nvidia{index}", int(memory)) for node, uuid, index, memory in rows}
+    return {uuid: Card(node, f"nvidia{index}", *map(int, memory)) for node, uuid, index, *memory in rows}
 
 
 def host_files():

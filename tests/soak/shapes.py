@@ -42,7 +42,7 @@ def draw(random):
         "hami.io/gpu-scheduler-policy": random.choice(("binpack", "spread")),
     }
     is_forced = fate is not Fate.COMPLETES and random.random() < 0.5
-    return Shape(_spec(main, first), policies, fate, is_forced, random.uniform(0, 1), random.random() < 0.5)
+    return Shape(_spec(main, first), policies, fate, is_forced, random.uniform(0, 3), random.random() < 0.5)
 
 
 def whole_card(uuid):
@@ -80,6 +80,8 @@ def _spec(containers, init_containers):
         "initContainers": init_containers,
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": 5,
+        # A network and a token would cost the lab much, and show nothing about cards.
+        "hostNetwork": True,
         "automountServiceAccountToken": False,
         "volumes": [{"name": "reports", "hostPath": {"path": REPORTS, "type": "DirectoryOrCreate"}}],
     }
