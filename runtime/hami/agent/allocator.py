@@ -13,7 +13,7 @@ from ..model.pods import Pod
 from ..model.requests import Request
 from .injection import Injector
 from .inventory import Inventory, card_of_slot
-from .kubelet import Kubelet, KubeletError
+from .kubelet import Admitted, Kubelet, KubeletError
 from .matching import Refused, Unsettled, allowed_escape, check_grant, check_room, find_unserved
 from .slices import IN_CONTAINER, SliceDirectories, are_our_mounts
 
@@ -91,7 +91,7 @@ class Allocator:
         admitted = await self.kubelet.admitted_pods()
         known = list(self.pods.items.values())
         # With a name that the watch has not brought yet, the only unserved pod that we know may be the wrong one.
-        if admitted <= {(pod.namespace, pod.name) for pod in known}:
+        if admitted.names <= {(pod.namespace, pod.name) for pod in known}:
             try:
                 return self._match(known, admitted, device_count)
             except Refused as error:
@@ -106,7 +106,7 @@ class Allocator:
             await asyncio.sleep(_PAUSE_SECONDS)
             admitted = await self.kubelet.admitted_pods()
 
-    def _match(self, pods: Collection[Pod], admitted: set[tuple[str, str]], device_count: int) -> tuple[Pod, Request]:
+    def _match(self, pods: Collection[Pod], admitted: Admitted, device_count: int) -> tuple[Pod, Request]:
         served = self.kubelet.served()
         pod, request = find_unserved(pods, admitted, served)
         check_grant(pod, request, device_count, self.inventory.cards)

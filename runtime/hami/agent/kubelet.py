@@ -1,6 +1,7 @@
 """What the agent asks of the kubelet."""
 
 import base64
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ import grpc
 import msgspec
 from google.protobuf.message import DecodeError
 
+from ..model.pods import Pod
 from . import protocol
 
 _CALL_SECONDS = 10
@@ -27,6 +29,29 @@ class Served:
     container: str
     device_ids: frozenset[str]
     mounted: frozenset[str]
+
+
+class Admitted:
+    """The pods that the kubelet has taken on, the one being admitted included. It lists them without UIDs."""
+
+    def __init__(self, pod_list: Any, resource: str) -> None:
+        self._resource = resource
+        self._listed = [((pod.namespace, pod.name), pod) for pod in pod_list.pods]
+        self.names = {name for name, _ in self._listed}
+
+    def includes(self, pod: Pod, served: Iterable[Served]) -> bool:
+        """Not if the name's devices are another's: a force-deleted pod stays listed while the kubelet is behind."""
+        own = {device for entry in served if entry.pod_uid == pod.uid for device in entry.device_ids}
+        return any(
+            own.issuperset(self._devices_of(listed))
+            for name, listed in self._listed
+            if name == (pod.namespace, pod.name)
+        )
+
+    def _devices_of(self, listed: Any) -> Iterator[str]:
+        for container in listed.containers:
+            for held in container.devices:
+                yield from held.ids if held.resource == self._resource else ()
 
 
 class _Entry(msgspec.Struct):
@@ -57,10 +82,9 @@ class Kubelet:
         )
         await _call(self.plugin_directory / "kubelet.sock", f"/{protocol.API_VERSION}.Registration/Register", request)
 
-    async def admitted_pods(self) -> set[tuple[str, str]]:
-        """Namespace and name of the pods that the kubelet has taken on, the one being admitted included."""
+    async def admitted_pods(self) -> Admitted:
         answer = await _call(self._pod_resources_socket, "/v1.PodResourcesLister/List", protocol.Empty())
-        return {(pod.namespace, pod.name) for pod in protocol.PodList.FromString(answer).pods}
+        return Admitted(protocol.PodList.FromString(answer), self._resource)
 
     def served(self) -> list[Served]:
         """From the checkpoint, which unlike the pod-resources API has UIDs and init containers."""

@@ -12,7 +12,7 @@ from ..model.grants import Slice
 from ..model.pods import Pod
 from ..model.requests import Request
 from ..placement.usage import IDLE, Usage, capacity_of, card_charges
-from .kubelet import Served
+from .kubelet import Admitted, Served
 
 
 class Refused(Exception):
@@ -23,13 +23,11 @@ class Unsettled(Refused):
     """The API server may be behind the kubelet, so asking again soon can give another answer."""
 
 
-def find_unserved(
-    pods: Iterable[Pod], admitted: Collection[tuple[str, str]], served: Iterable[Served]
-) -> tuple[Pod, Request]:
+def find_unserved(pods: Iterable[Pod], admitted: Admitted, served: Collection[Served]) -> tuple[Pod, Request]:
     done = {(entry.pod_uid, entry.container) for entry in served}
     waiting = []
     for pod in pods:
-        if not pod.finished and (pod.namespace, pod.name) in admitted:
+        if not pod.finished and (pod.namespace, pod.name) in admitted.names:
             # After losing its checkpoint, the kubelet does not ask again for a container that is running.
             unserved = [
                 request
@@ -37,6 +35,7 @@ def find_unserved(
                 if request.reaches_plugin and (pod.uid, request.container) not in done
             ]
             waiting += [(pod, request) for request in unserved if request.container not in pod.running_containers][:1]
+    waiting = [(pod, request) for pod, request in waiting if admitted.includes(pod, served)]
     if not waiting:
         raise Refused("no pod on this node is waiting for a GPU; the pod was deleted, or its request is invalid")
     if len(waiting) > 1:

@@ -31,8 +31,10 @@ _MESSAGES: Messages = {
         "cdi_devices": (5, ["CdiDevice"]),
     },
     "AllocateResponse": {"containers": (1, ["Allocation"])},
-    "PodName": {"name": (1, "string"), "namespace": (2, "string")},
-    "PodList": {"pods": (1, ["PodName"])},
+    "HeldDevices": {"resource": (1, "string"), "ids": (2, ["string"])},
+    "ListedContainer": {"devices": (2, ["HeldDevices"])},
+    "ListedPod": {"name": (1, "string"), "namespace": (2, "string"), "containers": (3, ["ListedContainer"])},
+    "PodList": {"pods": (1, ["ListedPod"])},
 }
 
 

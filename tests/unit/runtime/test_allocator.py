@@ -10,7 +10,7 @@ from hami.agent.allocator import Allocator
 from hami.agent.control.files import read_limits
 from hami.agent.injection import Injector
 from hami.agent.inventory import Inventory
-from hami.agent.kubelet import Kubelet, KubeletError
+from hami.agent.kubelet import Admitted, Kubelet, KubeletError
 from hami.agent.matching import Refused
 from hami.agent.slices import SliceDirectories
 from hami.kube.mirror import Mirror
@@ -27,7 +27,7 @@ class Node:
 
     def __init__(self, root):
         (root / "shim.so").write_bytes(b"first build")
-        self.api, self.admitted, self.entries = FakeApi(), set(), []
+        self.api, self.admitted, self.entries = FakeApi(), {}, []
         self.kubelet = Kubelet(root, root, "nvidia.com/gpu")
         self.kubelet.admitted_pods = self._admitted_pods
         self.checkpoint = root / "kubelet_internal_checkpoint"
@@ -39,14 +39,20 @@ class Node:
         )
 
     async def _admitted_pods(self):
-        return self.admitted
+        listed = protocol.PodList()
+        for name, uid in self.admitted.items():
+            held = [entry["DeviceIDs"]["-1"] for entry in self.entries if entry["PodUID"] == uid]
+            devices = [{"resource": "nvidia.com/gpu", "ids": ids} for ids in held]
+            devices.append({"resource": "example.com/nic", "ids": ["nic-0"]})
+            listed.pods.add(namespace="team", name=name, containers=[{"devices": devices}])
+        return Admitted(listed, "nvidia.com/gpu")
 
     def add(self, item, *, admitted=True, watched=True):
         self.api.store(item)
         if watched:
             self.pods.items[item["metadata"]["uid"]] = read_pod(item)
         if admitted:
-            self.admitted.add(("team", item["metadata"]["name"]))
+            self.admitted[item["metadata"]["name"]] = item["metadata"]["uid"]
 
     def allocate(self, owner, name="main", ids=("slot-0",)):
         """Returns the memory limit that the kubelet's container is given."""
@@ -82,7 +88,7 @@ def test_the_pod_that_the_kubelet_has_taken_on_is_served(node):
     node.add(granted("now", 1000))
     assert node.allocate("now") == 1000
     node.confirm()
-    node.admitted.add(("team", "later"))
+    node.admitted["later"] = "uid-later"
     assert node.allocate("later", ids=["slot-1"]) == 2000
 
 
@@ -121,6 +127,17 @@ def test_a_pod_recreated_under_its_name_gets_its_own_grant(node):
     again["metadata"]["uid"] = "uid-again"
     node.add(again, watched=False)
     assert node.allocate("again", ids=["slot-1"]) == 2000
+
+
+def test_a_force_deleted_pod_that_the_kubelet_still_lists_is_not_taken_for_its_successor(node):
+    node.add(granted("web-0", 1000))
+    node.allocate("web-0")
+    del node.pods.items["uid-web-0"]
+    again = granted("web-0", 2000)
+    again["metadata"]["uid"] = "uid-again"
+    node.add(again, admitted=False)
+    node.add(granted("bystander", 3000))
+    assert node.allocate("bystander", ids=["slot-1"]) == 3000
 
 
 def test_a_pod_that_the_kubelet_will_never_ask_about_makes_no_call_ambiguous(node):
