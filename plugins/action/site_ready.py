@@ -1,9 +1,8 @@
 """Waits until every planned GPU node offers its cards and GPU pods are admitted."""
 
-from dataclasses import asdict
-
 from ..plugin_utils.action import ControllerAction, Result
 from ..plugin_utils.plan.values import effective
+from ..plugin_utils.plan.wording import describe_cards
 from ..plugin_utils.site.readiness import wait_until_ready
 from ..plugin_utils.site.sources import chart_file
 
@@ -15,4 +14,4 @@ class ActionModule(ControllerAction):
         plan = self.arguments["plan"]
         values = effective(chart_file("values.yaml"), plan["release"]["values"])
         nodes = wait_until_ready(self.cluster, self.settings, values, plan["gpu_nodes"], self.say)
-        return {"nodes": [{"name": node.name, "cards": [asdict(card) for card in node.cards]} for node in nodes]}
+        return {"cards": sum(len(node.cards) for node in nodes), "layouts": describe_cards(nodes)}

@@ -12,6 +12,6 @@ class ActionModule(ControllerAction):
             lines = ["Check mode changed nothing. A real run would:", *steps, "- run the smoke Job"]
             lines += describe_exposures(plan["injection"]["exposures"])
         else:
-            lines = summarize(plan, self.arguments["nodes"], self.arguments["smoke"])
+            lines = summarize(plan, self.arguments["cards"], self.arguments["layouts"], self.arguments["verdict"])
         self.say(*lines)
         return {"summary": lines}

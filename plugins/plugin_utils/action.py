@@ -1,5 +1,6 @@
 """What the actions that run on the controller have in common."""
 
+import gc
 import json
 from collections.abc import Mapping
 from functools import cached_property
@@ -16,6 +17,8 @@ from .settings import Settings, ours, read_settings
 from .site.cluster import Cluster, connect
 
 Result = dict[str, Any]
+# At Python's 700, most of the time for decoding a list of nodes or pods goes into looking for cycles in it.
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 def diff_of(title: str, before: object, after: object) -> Result:
@@ -37,6 +40,7 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)  # In this task's own process.
         self.variables = task_vars or {}
         try:
             self.settings = read_settings(self.hami_variables)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...runtime.hami.model.objects import Object, condition_of
 from ...runtime.hami.model.requests import containers_of, resources_of
 from ...runtime.hami.model.vocabulary import MIG_PREFIX, STANDARD
+from .grouping import grouped
 
 # Reasons for a container to wait that more waiting will not mend. ErrImagePull is not one: the first try may just fail.
 NO_IMAGE = frozenset({"ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName"})
@@ -38,6 +39,11 @@ def is_selected(item: Object, selector: Mapping[str, str]) -> bool:
 
 def pods_of(component: str, pods: Iterable[Object]) -> list[Object]:
     return [pod for pod in pods if labels_of(pod).get("app.kubernetes.io/component") == component]
+
+
+def by_node(pods: Iterable[Object]) -> dict[str, list[Object]]:
+    """Those that have none yet are under the empty name."""
+    return grouped(pods, lambda pod: str(pod["spec"].get("nodeName", "")))
 
 
 def name_of(item: Object) -> str:

@@ -10,20 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal, Cluster
+from tests.support.selectors import is_selected
 
 START = 1_800_000_000
-_LISTS = {"nodes", "pods", "secrets", "runtimeclasses", "poddisruptionbudgets"}
-_VERSION_FIELDS = (
-    "major",
-    "minor",
-    "gitVersion",
-    "gitCommit",
-    "gitTreeState",
-    "buildDate",
-    "goVersion",
-    "compiler",
-    "platform",
-)
+_LISTS = {"nodes", "pods", "jobs", "secrets", "runtimeclasses", "poddisruptionbudgets"}
 
 
 class Clock:
@@ -70,7 +60,7 @@ class FakeCluster(Cluster):
 
     def items(self, path, **selectors):
         found = [item for at, item in self.objects.items() if path in _collections_of(at)]
-        return deepcopy([item for item in found if _is_selected(item, **selectors)])
+        return deepcopy([item for item in found if is_selected(item, **selectors)])
 
     def on_get(self, path, body, options):
         if path not in self.objects:
@@ -102,22 +92,10 @@ def _collections_of(path):
     return collection, f"{group}/{rest.partition('/')[2]}"
 
 
-def _is_selected(item, label_selector="", field_selector=""):
-    labels = item["metadata"].get("labels", {})
-    fields = {"spec.nodeName": item.get("spec", {}).get("nodeName")}
-    for values, selector in ((labels, label_selector), (fields, field_selector)):
-        for term in filter(None, selector.split(",")):
-            key, _, value = term.partition("=")
-            if values.get(key) != value:
-                return False
-    return True
-
-
 @contextmanager
 def served(cluster, folder, meanwhile):
     """Gives a kubeconfig for the cluster, on a loopback port. `meanwhile` runs before each request."""
-    version = dict.fromkeys(_VERSION_FIELDS, cluster.version)
-    cluster.objects |= {"/version": version, "/apis": {"kind": "APIGroupList", "groups": []}}
+    cluster.objects |= {"/version": {"gitVersion": cluster.version}, "/apis": {"kind": "APIGroupList", "groups": []}}
     turn = threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....runtime.hami.model.nodes import GpuNode
 from ....runtime.hami.model.objects import Object
-from ..objects import is_ready, is_terminating, pods_of, waiting_reasons
+from ..objects import by_node, is_ready, is_terminating, pods_of, waiting_reasons
 from ..site.snapshot import AGENT, MOCK_PLUGIN, SCHEDULER
 
 _ON_EVERY_NODE = ("desiredNumberScheduled", "updatedNumberScheduled")
@@ -29,9 +29,9 @@ def scheduler_obstacles(deployment: Object | None, pods: Sequence[Object]) -> li
 
 
 def agent_obstacles(pods: Sequence[Object], nodes: Sequence[GpuNode]) -> list[str]:
-    found = []
+    found, on_node = [], by_node(pods_of(AGENT, pods))
     for node in nodes:
-        agents = [pod for pod in pods_of(AGENT, pods) if pod["spec"].get("nodeName") == node.name]
+        agents = on_node.get(node.name, [])
         if not any(map(is_ready, agents)):
             found.append(f"the agent on {node.name} is not ready{_because(agents)}")
         elif not (node.offers_its_cards or node.offers_only_mig):
@@ -40,9 +40,9 @@ def agent_obstacles(pods: Sequence[Object], nodes: Sequence[GpuNode]) -> list[st
 
 
 def simulator_obstacles(daemon_set: Object | None, pods: Sequence[Object], nodes: Sequence[GpuNode]) -> list[str]:
-    found = []
+    found, on_node = [], by_node(pods_of(MOCK_PLUGIN, pods))
     for node in nodes:
-        plugins = [pod for pod in pods_of(MOCK_PLUGIN, pods) if pod["spec"].get("nodeName") == node.name]
+        plugins = on_node.get(node.name, [])
         if not (plugins and all(map(is_ready, plugins))):
             found.append(f"the simulator on {node.name} is not ready{_because(plugins)}")
     if not found and not _has_rolled_out(daemon_set, *_ON_EVERY_NODE):

@@ -9,7 +9,7 @@ from ....runtime.hami.model.nodes import read_node
 from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
 from ..gpu_operator.policy import DRIVER_LABEL, PRESENT_LABEL, Operator, read_operator
-from ..objects import holds_gpus, is_ready, is_selected, labels_of, name_of, repelling_taints
+from ..objects import by_node, holds_gpus, is_ready, is_selected, labels_of, name_of, repelling_taints
 from ..settings import Settings
 from ..site.helm import CHART_NAME
 from ..site.hosts import Host, Toolkit
@@ -66,11 +66,7 @@ class Survey:
     @cached_property
     def gpu_pods(self) -> Mapping[str, list[Object]]:
         """By node."""
-        pods: dict[str, list[Object]] = {}
-        for pod in self.cluster.workloads:
-            if holds_gpus(pod, self.words.count):
-                pods.setdefault(pod["spec"].get("nodeName", ""), []).append(pod)
-        return pods
+        return by_node(pod for pod in self.cluster.workloads if holds_gpus(pod, self.words.count))
 
     def gpu_pods_on(self, node: str) -> list[str]:
         return [name_of(pod) for pod in self.gpu_pods.get(node, ())]

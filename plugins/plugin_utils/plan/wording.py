@@ -1,9 +1,11 @@
 """Plans and outcomes, for people."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ....runtime.hami.model.nodes import GpuNode
+from ..grouping import grouped
 from ..site.sources import PRODUCT, SIMULATOR
 from ..text import MOST_NAMED, counted, listed
 from .handover import describe_handover
@@ -32,25 +34,28 @@ def describe_plan(plan: Plan, namespace: str) -> list[str]:
 
 
 def describe_exposures(exposures: Mapping[str, str]) -> list[str]:
-    hosts: dict[str, list[str]] = {}
-    for host, why in exposures.items():
-        hosts.setdefault(why, []).append(host)
+    hosts = grouped(exposures, exposures.__getitem__)
     found = "nvidia is the default runtime, so a pod that sets NVIDIA_VISIBLE_DEVICES gets those cards without asking"
     return [f"Exposed: on {listed(names)} {found}; {why}." for why, names in list(hosts.items())[:MOST_NAMED]]
 
 
-def summarize(plan: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]], smoke: Mapping[str, Any]) -> list[str]:
-    cards = sum(len(node["cards"]) for node in nodes)
+def describe_cards(nodes: Iterable[GpuNode]) -> list[str]:
+    return [f"{listed(node.name for node in alike)}: {layout}" for layout, alike in grouped(nodes, _layout_of).items()]
+
+
+def summarize(plan: Mapping[str, Any], cards: int, layouts: Sequence[str], verdict: str) -> list[str]:
     noun = "simulated card" if SIMULATOR in plan["images"] else "card"
-    lines = [
-        f"GPU sharing is ready: {counted(cards, noun)} on {counted(len(nodes), 'node')}, "
+    return [
+        f"GPU sharing is ready: {counted(cards, noun)} on {counted(len(plan['gpu_nodes']), 'node')}, "
         f"Kubernetes {plan['kubernetes_version']}.",
         f"Image:   {plan['images'][PRODUCT]['reference']}",
         f"Changed: {'; '.join(plan['steps']) or 'nothing'}",
+        *layouts,
+        *describe_exposures(plan["injection"]["exposures"]),
+        verdict,
     ]
-    layouts: dict[str, list[str]] = {}
-    for node in nodes:
-        models = Counter(f"{card['model']} ({card['memory_mib']} MiB)" for card in node["cards"])
-        layouts.setdefault(", ".join(f"{count} x {model}" for model, count in models.items()), []).append(node["name"])
-    lines += [f"{listed(names)}: {layout or 'MIG instances only'}" for layout, names in layouts.items()]
-    return [*lines, *describe_exposures(plan["injection"]["exposures"]), smoke["verdict"]]
+
+
+def _layout_of(node: GpuNode) -> str:
+    models = Counter(f"{card.model} ({card.memory_mib} MiB)" for card in node.cards)
+    return ", ".join(f"{count} x {model}" for model, count in models.items()) or "MIG instances only"
