@@ -1,14 +1,13 @@
 """Labels the GPU nodes and installs the chart, as planned."""
 
-import json
-
 from ..plugin_utils.action import ControllerAction, Result, diff_of
+from ..plugin_utils.settings import plain
 from ..plugin_utils.site import helm
 
 
 class ActionModule(ControllerAction):
     def act(self) -> Result:
-        plan = json.loads(json.dumps(self.arguments["plan"]))  # Sheds Ansible's own types.
+        plan = plain(self.arguments["plan"])
         release, labels = plan["release"], plan["labels"]
         if not self.check_mode:
             for node, added in labels.items():

@@ -1,7 +1,5 @@
 """What the actions that run on the controller have in common."""
 
-import gc
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -9,21 +7,21 @@ from typing import Any
 
 import yaml
 from ansible import constants
+from ansible.errors import AnsibleError, AnsibleValueOmittedError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from .checks.finding import stop_on
+from .checks.variables import check_namespace_name
 from .errors import SiteError
-from .settings import Settings, ours, read_settings
+from .settings import Settings, ours, plain, read_settings
 from .site.cluster import Cluster, connect
 
 Result = dict[str, Any]
-# At Python's 700, most of the time for decoding a list of nodes or pods goes into looking for cycles in it.
-_OBJECTS_PER_COLLECTION = 200_000
 
 
 def diff_of(title: str, before: object, after: object) -> Result:
-    # Through JSON, which sheds Ansible's own types: YAML cannot write them.
-    trees = json.loads(json.dumps({"before": before, "after": after}))
+    trees = plain({"before": before, "after": after})
     texts = {side: yaml.safe_dump(tree) if tree else "" for side, tree in trees.items()}
     return {"before_header": title, "after_header": title, **texts}
 
@@ -40,17 +38,31 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)  # In this task's own process.
         self.variables = task_vars or {}
         try:
             self.settings = read_settings(self.hami_variables)
+            stop_on(check_namespace_name(self.settings.namespace))
             return {"changed": False, **self.act()}
         except SiteError as error:
             return {"failed": True, "msg": str(error)}
 
     @cached_property
     def hami_variables(self) -> dict[str, Any]:
-        return {name: self._templar.template(self.variables[name]) for name in ours(self.variables)}
+        return self.our_variables_in(self.variables)
+
+    def our_variables_in(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        found = {}
+        for name in ours(variables):
+            try:
+                found[name] = self._templar.template(variables[name])
+            except AnsibleValueOmittedError:
+                continue
+            except AnsibleError as error:
+                raise SiteError(
+                    f"{name} cannot be worked out for {variables['inventory_hostname']}: {error.message.rstrip('.')}. "
+                    "Correct it, or put !unsafe before text whose braces are not meant for Ansible."
+                ) from error
+        return found
 
     @cached_property
     def cluster(self) -> Cluster:

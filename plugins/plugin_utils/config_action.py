@@ -1,6 +1,5 @@
 """The modules that edit a runtime's files: read on the node, plan here, where TOML can be parsed, and write there."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import PurePosixPath
@@ -12,6 +11,7 @@ from .errors import SiteError
 from .node_action import NodeAction, Result
 from .plan.runtime_config import RuntimeConfig
 from .plan.toml_edits import Edit, combined
+from .text import is_dns_label
 
 Options = Mapping[str, Any]
 _SHARED = {
@@ -32,8 +32,7 @@ class ConfigAction(NodeAction):
 
     def act(self) -> Result:
         _, options = self.validate_argument_spec(argument_spec=_SHARED | self.own_options)
-        # What Kubernetes allows in a RuntimeClass.
-        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", options["handler"] or ""):
+        if not is_dns_label(options["handler"] or ""):
             raise SiteError(f"handler is {options['handler']!r}. Use lower-case letters, digits and hyphens.")
         if not PurePosixPath(options["path"] or "").is_absolute():
             raise SiteError(f"path is {options['path']!r}. Give an absolute path on the node.")

@@ -2,7 +2,8 @@
 
 import difflib
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 PREFIX = "hami_"
+_IMAGE = r"([\w.:@\[\]-]+(/[\w.:@-]+)*)?"
+_FROM_FILE = "\"{{ lookup('file', 'values.yaml') | from_yaml }}\""
 Group = TypeVar("Group", bound="DataclassInstance")
 
 
@@ -73,19 +76,53 @@ def misspellings(names: Iterable[str]) -> list[str]:
 
 
 def read_settings(variables: Mapping[str, Any]) -> Settings:
-    if problems := misspellings(variables):
-        raise SiteError("\n".join(problems))
-    # Through JSON, which sheds Ansible's own string and mapping types.
-    given = json.loads(json.dumps(dict(variables), default=str))
-    result = ArgumentSpecValidator(declared_variables()).validate(given)
-    if result.error_messages:
-        raise SiteError("\n".join(result.error_messages))
-    valid = {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
-    # Lists and tables have no default in their specs, where one would refuse a key whose entries are all commented out.
-    for name, option in declared_variables().items():
-        if empty := {"list": list, "dict": dict}.get(option["type"]):
-            valid[name.removeprefix(PREFIX)] = valid[name.removeprefix(PREFIX)] or empty()
+    _stop_on(misspellings(variables))
+    declared = declared_variables()
+    # A key with nothing after it is empty text, or else means the default.
+    given = {name: value for name, value in plain(dict(variables)).items() if value is not None or _is_text(name)}
+    if isinstance(values := given.get("hami_values"), str) and not values.lstrip().startswith("{"):
+        raise SiteError(f"hami_values is text, and must be a table. For a file, set it to {_FROM_FILE}.")
+    result = ArgumentSpecValidator(declared).validate(given)
+    _stop_on(result.error_messages)
+    tidy = {name: _tidied(value, declared[name]["type"]) for name, value in result.validated_parameters.items()}
+    _stop_on([f"{name} is {value!r}. {remedy}" for name, value in tidy.items() if (remedy := _remedy(name, value))])
+    valid = {name.removeprefix(PREFIX): value for name, value in tidy.items()}
     return _fill(Settings, {**valid, "everything": valid})
+
+
+def plain(tree: object) -> Any:
+    """Without Ansible's own string and mapping types."""
+    return json.loads(json.dumps(tree, default=str))
+
+
+def _is_text(name: str) -> bool:
+    return bool(declared_variables()[name]["type"] == "str")
+
+
+def _tidied(value: Any, kind: str) -> Any:
+    """Text from a vault, a file or `a, b` on the command line comes with white space around it."""
+    if kind == "list":
+        entries = [entry.strip() if isinstance(entry, str) else entry for entry in value or ()]
+        return [entry for entry in entries if entry != ""] or entries
+    if kind == "dict":
+        return value or {}
+    return value.strip() if isinstance(value, str) else value
+
+
+def _remedy(name: str, value: Any) -> str:
+    """For what an argument spec cannot refuse."""
+    if name.endswith("_image") and not re.fullmatch(_IMAGE, value):
+        return "Write it like registry.example.com/team/name:tag, with no scheme and no spaces."
+    if name == "hami_timeout" and value < 1:
+        return "Give a number of seconds, 1 or more."
+    if isinstance(value, list) and "" in value:  # An empty list means every node, which an unset $NODES must not.
+        return "Name something, or leave it out."
+    return ""
+
+
+def _stop_on(problems: Sequence[str]) -> None:
+    if problems:
+        raise SiteError("\n".join(problems))
 
 
 def _fill(group: type[Group], valid: Mapping[str, Any]) -> Group:

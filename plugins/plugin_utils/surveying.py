@@ -7,7 +7,6 @@ from .checks.finding import Finding, stop_on
 from .checks.variables import check_host_variables
 from .errors import SiteError
 from .plan.survey import Survey
-from .settings import ours
 from .site.hosts import Host, read_host
 from .site.snapshot import take_snapshot
 from .site.sources import chart_file
@@ -35,7 +34,6 @@ class SurveyingAction(ControllerAction):
                     continue  # A rollout skips and names the hosts that are down.
                 raise SiteError(f"{name} was not looked at. Run the role hami.gpu.snapshot on all of gpu_nodes first.")
             hosts[name] = read_host(variables["__hami_node"]["snapshot"])
-            own = {variable: variables[variable] for variable in ours(variables)}
-            findings += check_host_variables(name, own, self.hami_variables)
+            findings += check_host_variables(name, self.our_variables_in(variables), self.hami_variables)
         stop_on(findings)
         return hosts

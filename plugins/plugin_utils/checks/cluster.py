@@ -10,6 +10,7 @@ from ..plan.site import POD_SECURITY_LABEL
 from ..plan.survey import Survey
 from ..site.helm import CHART_NAME, RELEASE
 from .finding import Finding
+from .variables import check_namespace_name
 
 OLDEST_KUBERNETES = (1, 30)
 _NEEDS = {
@@ -17,7 +18,6 @@ _NEEDS = {
     "scheduler.certManager.enabled": ("cert-manager.io", "cert-manager"),
     "platform.openshift": ("security.openshift.io", "on OpenShift"),
 }
-_NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _REGISTRY = r"(localhost|[\w-]+(\.[\w-]+)+|[\w-]+(?=:))(:\d+)?(/[a-z0-9._-]+)*/?"
 
 
@@ -52,9 +52,8 @@ def _check_operators(survey: Survey) -> Iterator[Finding]:
 
 def _check_namespace(survey: Survey) -> Iterator[Finding]:
     name, namespace = survey.settings.namespace, survey.cluster.namespace
-    if not re.fullmatch(_NAMESPACE, name):
-        yield Finding("namespace-invalid", "hami_namespace", f"{name!r} is no namespace name", "Use a-z, 0-9 and -.")
-    elif namespace and (level := labels_of(namespace).get(POD_SECURITY_LABEL, "privileged")) != "privileged":
+    yield from check_namespace_name(name)
+    if namespace and (level := labels_of(namespace).get(POD_SECURITY_LABEL, "privileged")) != "privileged":
         yield Finding(
             "namespace-restricted",
             f"namespace {name}",

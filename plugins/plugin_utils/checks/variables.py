@@ -1,10 +1,17 @@
-"""Variables that would silently have no effect."""
+"""Variables that would have no effect, or the wrong one."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..settings import misspellings
+from ..text import is_dns_label
 from .finding import Finding
+
+
+def check_namespace_name(name: str) -> Iterator[Finding]:
+    """Before any request, as it becomes part of their paths."""
+    if not is_dns_label(name):
+        yield Finding("namespace-invalid", "hami_namespace", f"{name!r} is no namespace name", "Use a-z, 0-9 and -.")
 
 
 def check_host_variables(host: str, on_host: Mapping[str, Any], on_controller: Mapping[str, Any]) -> Iterator[Finding]:

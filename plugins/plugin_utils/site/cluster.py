@@ -9,6 +9,7 @@ from typing import Any
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
+from ..memory import collector_paused
 
 try:
     from kubernetes import client, config
@@ -47,6 +48,7 @@ class Cluster:
             raise
         return found
 
+    @collector_paused()
     def items(self, path: str, **selectors: Any) -> list[Object]:
         return list(json.loads(self.request("GET", path, None, **selectors))["items"])
 

@@ -5,16 +5,19 @@ import gzip
 import json
 import zlib
 from collections.abc import Callable, Iterable
+from http import HTTPStatus
 
 from ....runtime.hami.model.objects import Object
 from ..errors import SiteError
-from .cluster import Cluster
+from .cluster import ApiRefusal, Cluster
 
 NAME = "hami-site-record"
 FORMAT_VERSION = 1
 _KEY, _PACKED_KEY = "record.json", "record.json.gz"
 _MOST_BYTES = 1 << 20  # Of a ConfigMap.
 _MOST_PLAIN_BYTES = 1 << 18
+_MOST_RIVALS = 100
+_Edit = Callable[[list[Object]], list[Object]]
 
 
 def read_record(cluster: Cluster, namespace: str) -> tuple[list[Object], str]:
@@ -44,7 +47,8 @@ def append_to_record(cluster: Cluster, namespace: str, changes: Iterable[Object]
 
 def drop_from_record(cluster: Cluster, namespace: str, changes: Iterable[Object]) -> None:
     """Called after the changes are undone."""
-    _rewrite(cluster, namespace, lambda recorded: without(recorded, changes))
+    undone = list(changes)
+    _rewrite(cluster, namespace, lambda recorded: without(recorded, undone))
 
 
 def without(recorded: Iterable[Object], changes: Iterable[Object]) -> list[Object]:
@@ -60,7 +64,18 @@ def _identity(change: Object) -> str:
     return json.dumps(change, sort_keys=True)
 
 
-def _rewrite(cluster: Cluster, namespace: str, edit: Callable[[list[Object]], list[Object]]) -> None:
+def _rewrite(cluster: Cluster, namespace: str, edit: _Edit) -> None:
+    """The nodes of one batch write at the same moment. Each round has a winner, and the others read again."""
+    for _ in range(_MOST_RIVALS):
+        try:
+            return _rewrite_once(cluster, namespace, edit)
+        except ApiRefusal as refusal:
+            if refusal.status != HTTPStatus.CONFLICT:
+                raise
+    raise SiteError(f"ConfigMap {namespace}/{NAME} keeps changing. Stop what else writes to it, and run again.")
+
+
+def _rewrite_once(cluster: Cluster, namespace: str, edit: _Edit) -> None:
     recorded, resource_version = read_record(cluster, namespace)
     if (changes := edit(recorded)) == recorded:
         return

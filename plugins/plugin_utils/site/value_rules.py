@@ -127,5 +127,7 @@ def _meets(condition: Schema, value: Any) -> bool:
 
 
 def _unknown(table: Schema, key: str) -> str:
+    if key.partition(".")[0] in table["properties"]:
+        return "the dots are for Helm's --set; write each part as a key under the one before"
     close = difflib.get_close_matches(key, table["properties"], n=1, cutoff=0.7)
     return "the chart has no such value" + (f"; did you mean {close[0]}?" if close else "")

@@ -44,7 +44,6 @@ def test_a_sound_site_has_no_finding(site):
         ("kubernetes-old", survey(version="v1.29.9")),
         ("operator-missing", survey(variables={"hami_values": {"scheduler": {"certManager": {"enabled": True}}}})),
         ("selector-empty", survey(variables=plugin_values(nvidiaNodeSelector={"gpu": None}))),
-        ("namespace-invalid", survey(variables={"hami_namespace": "GPU Sharing"})),
         (
             "namespace-restricted",
             survey(namespace={"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}}),
@@ -52,6 +51,7 @@ def test_a_sound_site_has_no_finding(site):
         ("release-foreign", survey(release=replace(RELEASE, chart="hami"))),
         ("release-busy", survey(release=replace(RELEASE, status="pending-install"))),
         ("release-elsewhere", survey(webhook=annotated(namespace="kube-system"))),
+        ("namespace-invalid", survey(variables={"hami_namespace": "GPU Sharing"})),
         ("registry-invalid", survey(variables={"hami_image_registry": "https://registry.example.com"})),
         ("runtime-class-wrong", survey(runtime_classes={"nvidia": {"handler": "kata"}})),
         ("runtime-class-missing", survey(None, REGISTRY, nodes=LABELLED)),

@@ -84,3 +84,7 @@ def test_a_migration_completes_a_mirror_and_follows_a_renamed_key():
 def test_the_nodes_and_the_chart_agree_on_which_directories_are_ours():
     schema = json.loads((CHART / "values.schema.json").read_text())
     assert schema["properties"]["devicePlugin"]["properties"]["libPath"]["if"] == {"pattern": OUR_DIRECTORY}
+
+
+def test_a_key_written_as_for_helms_set_is_explained():
+    assert "--set" in judge_values({"devicePlugin.deviceSplitCount": 4})[1]["devicePlugin.deviceSplitCount"]

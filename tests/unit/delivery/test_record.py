@@ -69,3 +69,23 @@ def test_an_unreadable_record_is_never_taken_for_an_empty_one(content, message):
     cluster.objects[PATH] = content
     with pytest.raises(SiteError, match=message):
         read_record(cluster, "ns")
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_writer_that_loses_a_race_keeps_both_entries(exists):
+    earlier, rival, ours = (label_entry(name, "gpu", None, "on") for name in ("earlier", "rival", "ours"))
+
+    class Raced(FakeCluster):
+        rivals = ()
+
+        def request(self, method, path, body=None, **options):
+            if method != "GET" and self.rivals:
+                entries, self.rivals = self.rivals, ()
+                append_to_record(self, "ns", entries)
+            return super().request(method, path, body, **options)
+
+    cluster = Raced()
+    append_to_record(cluster, "ns", [earlier] * exists)
+    cluster.rivals = [rival]
+    append_to_record(cluster, "ns", [ours])
+    assert read_record(cluster, "ns")[0] == [earlier] * exists + [rival, ours]

@@ -95,3 +95,14 @@ def test_both_modules_are_documented():
         {"containerd_version"},
         {"config"},
     ]
+
+
+def test_a_variable_that_cannot_be_worked_out_is_named_and_an_omitted_one_is_unset(tmp_path):
+    outcomes = [
+        ({"hami_values": {"a": "{{ .Values.a }}"}}, "it.msg is not search('hami_values cannot .* n1.*!unsafe')"),
+        ({"hami_namespace": ""}, "'namespace-invalid' not in it.msg"),
+        ({"hami_namespace": "{{ omit }}"}, "it.failed"),
+    ]
+    step = {"hami.gpu.site_record": {"plan": {"record": []}}, "register": "it"}
+    done = play(tmp_path, [step | {"vars": variables, "failed_when": wrong} for variables, wrong in outcomes])
+    assert done.returncode == 0, done.stdout + done.stderr
