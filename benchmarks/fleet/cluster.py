@@ -4,11 +4,11 @@ import base64
 import gzip
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks import smoke
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.helm import description_of
@@ -29,8 +29,7 @@ _RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True
 class Fleet:
     def __init__(self, size: int) -> None:
         self.nodes = [_node(plain) for plain in objects.nodes(size)]
-        self.requests = 0
-        self._agents = [_agent(objects.node_name(number)) for number in range(size)]
+        self._agents = {name: _agent(name) for name in map(objects.node_name, range(size))}
         self._smoke_pods: list[Object] = []
         self._runtime_class = ""
         workload = {"metadata": {"generation": 1}, "status": dict.fromkeys(("observedGeneration", *_COUNTS), 1)}
@@ -57,16 +56,20 @@ class Fleet:
             {"metadata": {"labels": {"version": "1"}}, "data": data}
         ]
 
-    def answer(self, method: str, path: str, selector: str, body: Object) -> Object | None:
-        self.requests += 1
+    def answer(self, method: str, path: str, query: Mapping[str, str], body: Object) -> Object | None:
         if method == "DELETE":
             self._smoke_pods.clear()
             return {}
         if method == "POST":
             return self._run(body) if path.endswith("/jobs") else {"spec": {"schedulerName": SCHEDULER}}
         if path == f"/api/v1/{_HOME}/pods":
-            return {"items": self._agents if AGENT in selector else self._smoke_pods * (smoke.RUN_LABEL in selector)}
+            return {"items": self._pods(query["labelSelector"], query.get("fieldSelector", "").partition("=")[2])}
         return self._answers.get(path)
+
+    def _pods(self, labels: str, node: str) -> list[Object]:
+        if AGENT in labels:
+            return [self._agents[node]] if node else list(self._agents.values())
+        return self._smoke_pods if smoke.RUN_LABEL in labels else []
 
     def _run(self, job: Object) -> Object:
         spec = job["spec"]["template"]["spec"]
@@ -98,8 +101,7 @@ def served(fleet: Fleet) -> Iterator[Object]:
 
         def answer(self) -> None:
             url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            selector = "".join(parse_qs(url.query).get("labelSelector", ()))
-            found = fleet.answer(self.command, url.path, selector, json.loads(body or "{}"))
+            found = fleet.answer(self.command, url.path, dict(parse_qsl(url.query)), json.loads(body or "{}"))
             text = json.dumps(found or {}).encode()
             self.send_response(HTTPStatus.NOT_FOUND if found is None else HTTPStatus.OK)
             self.send_header("Content-Length", str(len(text)))

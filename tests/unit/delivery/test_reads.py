@@ -94,7 +94,7 @@ def reads_of_a_run(nodes):
     return cluster.reads
 
 
-def test_two_hundred_nodes_take_the_same_reads_as_two(clock):
-    reads = reads_of_a_run(2)
+def test_two_hundred_nodes_take_the_same_reads_as_sixty(clock):
+    reads = reads_of_a_run(60)  # A few nodes are read one by one.
     assert reads_of_a_run(200) == reads
     assert "/api/v1/pods" not in reads, "listing every pod of the cluster grows with it"
