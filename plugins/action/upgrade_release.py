@@ -1,12 +1,12 @@
 """Replaces the running release, ours or HAMi's, as planned. A step that fails is undone."""
 
-import json
 from functools import partial
 
 from ...runtime.hami.model.vocabulary import read_vocabulary
 from ..plugin_utils.action import Result, diff_of
 from ..plugin_utils.errors import SiteError
 from ..plugin_utils.plan.values import effective
+from ..plugin_utils.settings import plain
 from ..plugin_utils.site import helm
 from ..plugin_utils.site.sources import chart_file
 from ..plugin_utils.upgrade.acting import UpgradeAction
@@ -21,7 +21,7 @@ from ..plugin_utils.upgrade.takeover import take_over
 
 class ActionModule(UpgradeAction):
     def act(self) -> Result:
-        arguments = json.loads(json.dumps(self.arguments))  # Sheds Ansible's own types.
+        arguments = plain(self.arguments)
         upgrade, release = Upgrade(**arguments["upgrade"]), arguments["release"]
         if upgrade.carried and not self.check_mode:
             write_carried_values(self.cluster, self.settings.namespace, upgrade.carried)

@@ -18,7 +18,6 @@ from hami.model.grants import Slice
 from hami.model.pods import read_pod
 from tests.support import objects
 from tests.support.fake_cluster import FakeCluster
-from tests.support.selectors import is_selected
 
 
 class Fleet(FakeCluster):
@@ -56,9 +55,6 @@ class Fleet(FakeCluster):
 
     def kubectl_cordon(self, name, wanted=True):
         self.request("PATCH", f"{NODES}/{name}", {"spec": {"unschedulable": wanted or None}}, field_manager="kubectl")
-
-    def items(self, path, **selectors):
-        return [item for item in super().items(path) if is_selected(item, **selectors)]
 
     def on_patch(self, path, body, options):
         before = self.objects[path].get("spec", {}).get("unschedulable")

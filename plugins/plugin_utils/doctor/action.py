@@ -6,7 +6,7 @@ from typing import Any
 from ..action import ControllerAction
 from ..checks.finding import stop_on
 from ..checks.variables import check_host_variables
-from ..settings import PREFIX, declared_variables, ours
+from ..settings import PREFIX, declared_variables
 from ..site.helm import check_values
 from ..site.hosts import Host, read_host
 from ..text import listed
@@ -34,7 +34,7 @@ class ExaminingAction(ControllerAction):
         hosts, facts, silent = {}, {}, dict[str, list[str]]()
         for name in map(str, dict.fromkeys([*gpu_hosts, *npu_hosts])):
             variables = self.variables["hostvars"][name]
-            own = {variable: variables[variable] for variable in ours(variables)}
+            own = self.our_variables_in(variables)
             stop_on(check_host_variables(name, own, self.hami_variables))  # It may be the kubeconfig.
             node, extra = (variables.get(result, {}) for result in ("__hami_node", "__hami_facts"))
             if "snapshot" in node and "facts" in extra:

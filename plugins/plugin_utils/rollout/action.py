@@ -5,7 +5,6 @@ from typing import Any
 
 from ..action import ControllerAction
 from ..lock_keeper import lock_of_run
-from ..settings import ours
 from .options import read_options
 from .work import Work
 
@@ -14,8 +13,7 @@ class RolloutAction(ControllerAction):
     @cached_property
     def hami_variables(self) -> dict[str, Any]:
         """A node's tasks must reach the same cluster as the plan, even if only localhost was told which."""
-        on_controller = self.variables["hostvars"]["localhost"]
-        return {name: on_controller[name] for name in ours(on_controller)} | super().hami_variables
+        return self.our_variables_in(self.variables["hostvars"]["localhost"]) | super().hami_variables
 
     @cached_property
     def work(self) -> Work:

@@ -9,7 +9,7 @@ from ....runtime.hami.model.objects import Object
 from ....runtime.hami.model.pods import read_pod
 from ..cordon import cordoned_by
 from ..grouping import grouped
-from ..objects import is_ready, is_terminating, name_of
+from ..objects import by_node, is_ready, is_terminating, name_of
 from ..site.snapshot import by_name, unfinished_pods
 from ..text import listed
 from .eviction import evict
@@ -128,7 +128,7 @@ class Census(Outlook):
 
     @cached_property
     def _pods_by_node(self) -> dict[str, list[Object]]:
-        return grouped(self.pods, lambda pod: pod["spec"].get("nodeName", ""))
+        return by_node(self.pods)
 
     @cached_property
     def _jobs(self) -> dict[str, Object]:

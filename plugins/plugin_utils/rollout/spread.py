@@ -3,8 +3,7 @@
 from ....runtime.hami.model.objects import Object
 from ..doctor.parts import leaders_among
 from ..errors import SiteError
-from ..grouping import grouped
-from ..objects import is_ready, is_terminating
+from ..objects import by_node, is_ready, is_terminating
 from ..site.nearby import scheduler_pods
 from ..site.snapshot import SCHEDULER
 from .eviction import evict
@@ -25,7 +24,7 @@ def _spread(work: Work) -> None:
     if not all(map(is_ready, replicas)) or work.installed_values().get("scheduler", {}).get("nodeName"):
         return
     leaders = leaders_among(replicas)
-    on_node = grouped(sorted(replicas, key=lambda pod: pod not in leaders), lambda pod: pod["spec"]["nodeName"])
+    on_node = by_node(sorted(replicas, key=lambda pod: pod not in leaders))
     for pod in (pod for pods in on_node.values() for pod in pods[1:]):
         taken = {one["spec"].get("nodeName") for one in _replicas(work)}
         free = (node for node in work.cluster.items(NODES) if node["metadata"]["name"] not in taken)

@@ -21,7 +21,6 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.uninstall.withdrawal impo
 from tests.support.fake_cluster import FakeCluster
 from tests.support.hosts import HOST
 from tests.support.objects import T4, container, node, pod
-from tests.support.selectors import is_selected
 from tests.support.site import RELEASE, survey
 
 NAMESPACE = "hami-system"
@@ -97,9 +96,6 @@ class World(FakeCluster):
             assert path.rpartition("/")[2] not in agents and not (agents and path.startswith(POLICIES)), "two plugins"
         return super().request(method, path.removesuffix("/status"), body, **options)
 
-    def items(self, path, label_selector="", **selectors):
-        return [item for item in super().items(path) if is_selected(item, label_selector, **selectors)]
-
     def on_post(self, path, body, options):
         if path.endswith("/pods"):
             assert self.release, "the pod's account has gone"
@@ -109,7 +105,7 @@ class World(FakeCluster):
         return super().on_post(path, body, options)
 
     def on_delete(self, path, body, options):
-        for item in self.items(path, options["label_selector"]) if "label_selector" in options else ():
+        for item in self.items(path, label_selector=options["label_selector"]) if "label_selector" in options else ():
             self.objects.pop(f"{path}/{item['metadata']['name']}/log", None)
             del self.objects[f"{path}/{item['metadata']['name']}"]
         if path == HOME:

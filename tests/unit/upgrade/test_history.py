@@ -8,8 +8,7 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.site import helm
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import history
-from tests.support.fake_cluster import Clock
-from tests.support.fake_fleet import Fleet
+from tests.support.fake_cluster import FakeCluster
 from tests.support.site import RELEASE
 
 
@@ -59,8 +58,8 @@ def test_a_revision_that_never_ran_is_refused_with_those_that_did():
         history.revision_numbered(revisions("a b! c"), 2)
 
 
-def test_a_rollback_is_known_by_the_chart_that_it_brought_back(monkeypatch):
-    cluster, old, new = Fleet(Clock(monkeypatch), 0), helm.description_of("old"), helm.description_of("new")
+def test_a_rollback_is_known_by_the_chart_that_it_brought_back():
+    cluster, old, new = FakeCluster(), helm.description_of("old"), helm.description_of("new")
     for number, description in enumerate([old, new, "Rollback to 1", new, "Rollback to 3"], 1):
         info = {"status": "deployed" if number == 5 else "superseded", "description": description}
         stored = json.dumps({"version": number, "chart": {"metadata": {"name": helm.CHART_NAME}}, "info": info})

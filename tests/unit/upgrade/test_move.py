@@ -19,7 +19,6 @@ from hami.model.grants import Slice
 from hami.model.shims import OTHER_SHIMS_ANNOTATION, encode_other_shims
 from tests.support.fake_cluster import Clock, FakeCluster
 from tests.support.objects import T4, container, node, pod
-from tests.support.selectors import is_selected
 from tests.support.site import RELEASE
 
 APPS, PODS = "/apis/apps/v1/namespaces/hami-system", "/api/v1/namespaces/hami-system/pods"
@@ -86,9 +85,6 @@ class World(FakeCluster):
         if "killed" in map(self.verdicts.get, settings.smoke_nodes):
             raise Killed
         return [Outcome(name, self.verdicts.get(name, "passed")) for name in settings.smoke_nodes]
-
-    def items(self, path, **selectors):
-        return [item for item in super().items(path) if is_selected(item, **selectors)]
 
     def on_patch(self, path, body, options):
         item = super().on_patch(path, body, options)
