@@ -73,7 +73,8 @@ class Api(Cluster):
             found = self._list(namespace, kind, selector, options.get("field_selector", ""))
             for key in map(_key_of, found) if method == "DELETE" else ():
                 self._remove(kind, key)
-            return {"items": found}
+            shown = found[: options.get("limit")]
+            return {"items": shown, "metadata": {"remainingItemCount": len(found) - len(shown)}}
         if (item := self._stored[kind].get((namespace, name))) and method == "PATCH":
             self._patch(item, body, options.get("field_manager", ""))
         elif item and method != "GET":

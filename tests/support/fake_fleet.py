@@ -56,6 +56,11 @@ class Fleet(FakeCluster):
     def kubectl_cordon(self, name, wanted=True):
         self.request("PATCH", f"{NODES}/{name}", {"spec": {"unschedulable": wanted or None}}, field_manager="kubectl")
 
+    def on_get(self, path, body, options):
+        if "limit" in options:
+            return {"metadata": {"remainingItemCount": len(self.nodes) - options["limit"]}}
+        return super().on_get(path, body, options)
+
     def on_patch(self, path, body, options):
         before = self.objects[path].get("spec", {}).get("unschedulable")
         item = super().on_patch(path, body, options)

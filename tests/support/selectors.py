@@ -5,7 +5,8 @@ import re
 _TERM = re.compile(r"([^,=! ]+)(!=|=| in )(\([^)]*\)|[^,]*)")
 
 
-def is_selected(item, label_selector="", field_selector=""):
+def is_selected(item, label_selector="", field_selector="", limit=None):
+    """A server may return more than `limit`."""
     fields = {
         "spec.nodeName": item.get("spec", {}).get("nodeName"),
         "status.phase": item.get("status", {}).get("phase"),

@@ -1,5 +1,6 @@
 """Reading what concerns a few nodes, at a cost that does not grow with the cluster."""
 
+import json
 from collections.abc import Collection
 
 from ....runtime.hami.model.objects import Object
@@ -7,12 +8,13 @@ from ..objects import has_finished, is_ready
 from .cluster import Cluster
 from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name
 
-_FEW = 50  # Beyond it, one list costs less than a request for each.
+_FEW, _MANY = 5, 50
+_NODES_PER_REQUEST = 20  # A list of this many costs about as much as a request of its own.
 
 
 def nodes_named(cluster: Cluster, names: Collection[str]) -> dict[str, Object]:
     """Those that the cluster has."""
-    if len(names) > _FEW:
+    if _is_worth_a_list(cluster, len(names)):
         nodes = by_name(cluster.items("/api/v1/nodes"))
         return {name: nodes[name] for name in names if name in nodes}
     return {name: node for name in names if (node := cluster.get(f"/api/v1/nodes/{name}"))}
@@ -21,7 +23,7 @@ def nodes_named(cluster: Cluster, names: Collection[str]) -> dict[str, Object]:
 def our_pods_on(cluster: Cluster, namespace: str, names: Collection[str]) -> list[Object]:
     """Those of our DaemonSets."""
     path, selector = f"/api/v1/namespaces/{namespace}/pods", f"app.kubernetes.io/component in ({AGENT},{MOCK_PLUGIN})"
-    if len(names) > _FEW:
+    if _is_worth_a_list(cluster, len(names)):
         wanted = set(names)
         return [pod for pod in cluster.items(path, label_selector=selector) if pod["spec"].get("nodeName") in wanted]
     return [
@@ -54,3 +56,11 @@ def offering(cluster: Cluster, names: Collection[str], *resources: str) -> list[
         for name, node in nodes_named(cluster, names).items()
         if is_ready(node) and any(node["status"]["allocatable"].get(resource, "0") != "0" for resource in resources)
     ]
+
+
+def _is_worth_a_list(cluster: Cluster, wanted: int) -> bool:
+    """Rather than a request for each of the wanted nodes."""
+    if not _FEW < wanted <= _MANY:
+        return wanted > _MANY
+    first = json.loads(cluster.request("GET", "/api/v1/nodes", limit=1))
+    return bool(first.get("metadata", {}).get("remainingItemCount", 0) < wanted * _NODES_PER_REQUEST)

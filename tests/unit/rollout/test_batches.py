@@ -150,10 +150,10 @@ def test_state_of_format_1_opens(fleet):
 
 
 def test_in_a_large_cluster_a_batch_reads_only_its_own_nodes_and_still_names_its_pods(clock, monkeypatch):
-    fleet = Fleet(clock, 14)
+    fleet = Fleet(clock, 200)
     fleet.add_pod("busy", "n14", mib=1000)
     monkeypatch.setattr(planning, "_MOST_PODS", 0)
-    run, items = Run(fleet), fleet.items
+    run, items = Run(fleet, nodes=list(fleet.nodes)[:14]), fleet.items
     assert list(describe_plan(run.plan, run.census, with_pods=False))[-2] == "And so on, to batch 13."
 
     def only_a_few(path, **selectors):
