@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import SiteError
+from ..grouping import grouped
 from ..text import counted, listed
 
 
@@ -17,9 +18,6 @@ class Finding:
 
 def stop_on(findings: Iterable[Finding]) -> None:
     """One fault on two hundred nodes is told once."""
-    subjects: dict[tuple[str, str, str], list[str]] = {}
-    for finding in findings:
-        subjects.setdefault((finding.id, finding.found, finding.remedy), []).append(finding.subject)
-    if subjects:
-        lines = [f"- {listed(names)}: {found}. {remedy} [{kind}]" for (kind, found, remedy), names in subjects.items()]
+    faults = grouped(findings, lambda one: f"{one.found}. {one.remedy} [{one.id}]")
+    if lines := [f"- {listed(one.subject for one in alike)}: {fault}" for fault, alike in faults.items()]:
         raise SiteError("\n".join([f"Preflight found {counted(len(lines), 'problem')}; nothing was changed.", *lines]))

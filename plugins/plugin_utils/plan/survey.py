@@ -1,29 +1,23 @@
-"""Everything that checks and plans are made from."""
+"""The choices that checks and plans share: which nodes serve GPUs, and in what way."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ....runtime.hami.model.nodes import read_node
 from ....runtime.hami.model.objects import Object
-from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ..gpu_operator.policy import DRIVER_LABEL, PRESENT_LABEL, Operator, read_operator
-from ..objects import by_node, holds_gpus, is_ready, is_selected, labels_of, name_of, repelling_taints
-from ..settings import Settings
-from ..site.helm import CHART_NAME
-from ..site.hosts import Host, Toolkit
-from ..site.snapshot import ClusterSnapshot
+from ..gpu_operator.policy import DRIVER_LABEL, PRESENT_LABEL
+from ..objects import is_ready, is_selected, labels_of, repelling_taints
+from ..site.hosts import Toolkit
 from .delivery import side_loads
 from .injection import Injection, installed_injection, plan_injection
-from .merging import merged, without_nulls
+from .merging import merged
+from .observed import Observed
 from .operator_injection import plan_operator_injection
 from .runtime_wishes import RuntimeWishes
-from .values import Values, effective
+from .values import effective
 
 GPU_LABEL = "gpu"
-# Set by NVIDIA's GPU Operator and by Node Feature Discovery.
-_HARDWARE_LABELS = (PRESENT_LABEL, "feature.node.kubernetes.io/pci-10de.present")
 
 
 @dataclass(frozen=True)
@@ -36,40 +30,8 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Survey:
-    settings: Settings
-    cluster: ClusterSnapshot
-    hosts: Mapping[str, Host]  # The gpu_nodes group, by inventory name.
-    chart_defaults: Values
+class Survey(Observed):
     drains: bool = False  # Each node is emptied before it is changed.
-
-    @property
-    def is_openshift(self) -> bool:
-        return "security.openshift.io" in self.cluster.api_groups
-
-    @cached_property
-    def operator(self) -> Operator | None:
-        if self.simulates or not self.cluster.policy:
-            return None
-        return read_operator(self.cluster.policy, has_cdi_class="nvidia-cdi" in self.cluster.runtime_classes)
-
-    @property
-    def operator_owns_driver(self) -> bool:
-        return bool(self.operator and self.operator.owns_driver)
-
-    def runtime_owner(self) -> str:
-        """Who configures the nodes' container runtime, if not we."""
-        if self.operator and self.operator.owns_toolkit:
-            return "the GPU Operator"
-        return "MachineConfig" if self.is_openshift else ""
-
-    @cached_property
-    def gpu_pods(self) -> Mapping[str, list[Object]]:
-        """By node."""
-        return by_node(pod for pod in self.cluster.workloads if holds_gpus(pod, self.words.count))
-
-    def gpu_pods_on(self, node: str) -> list[str]:
-        return [name_of(pod) for pod in self.gpu_pods.get(node, ())]
 
     @cached_property
     def plugin_values(self) -> dict[str, Any]:
@@ -84,32 +46,9 @@ class Survey:
         values = merged({"mockDevicePlugin": cards}, self.settings.values)
         return dict(effective(self.chart_defaults, values).get("mockDevicePlugin", {}))
 
-    @property
-    def simulates(self) -> bool:
-        return self.settings.simulates
-
-    @cached_property
-    def words(self) -> Vocabulary:
-        return read_vocabulary(merged(self.chart_defaults, without_nulls(self.settings.values)))
-
     @cached_property
     def selector(self) -> Mapping[str, str]:
         return dict(self.plugin_values["nvidiaNodeSelector"])
-
-    @cached_property
-    def node_of_host(self) -> dict[str, str]:
-        """By boot id, so inventory names are free, and a kubeconfig for another cluster matches nothing."""
-        by_boot: dict[str, list[str]] = {}
-        for name, node in self.cluster.nodes.items():
-            by_boot.setdefault(node["status"]["nodeInfo"]["bootID"], []).append(name)
-        found = {}
-        for name, host in self.hosts.items():
-            nodes = by_boot.get(host.boot_id, [])
-            if len(nodes) > 1:  # Nodes in containers share one kernel.
-                nodes = [node for node in nodes if node in (name, host.hostname)]
-            if nodes:
-                found[name] = nodes[0]
-        return found
 
     @cached_property
     def gpu_nodes(self) -> dict[str, Object]:
@@ -131,16 +70,6 @@ class Survey:
     def users_selector(self) -> dict[str, str]:
         return {key: value for key, value in self.selector.items() if key != GPU_LABEL}
 
-    def has_real_gpus(self, node: Object) -> bool:
-        """As far as the cluster shows."""
-        offers_cards = read_node(node, self.words).allocatable and not self._were_simulated
-        return bool(offers_cards) or any(labels_of(node).get(label) == "true" for label in _HARDWARE_LABELS)
-
-    @property
-    def _were_simulated(self) -> bool:
-        release = self.cluster.release
-        return bool(release and (release.values.get("mockDevicePlugin") or {}).get("enabled"))
-
     def _suits_simulation(self, node: Object) -> bool:
         return (
             is_ready(node)
@@ -159,13 +88,6 @@ class Survey:
             return {}
         wishes = self.settings.of(RuntimeWishes)
         return {name: wishes.toolkit_of(host, host.toolkit) for name, host in self.hosts.items() if host.toolkit}
-
-    @property
-    def installed_plugin(self) -> Values:
-        """The `devicePlugin` values of our release, unless it simulates."""
-        release = self.cluster.release
-        is_usable = release and release.chart == CHART_NAME and not self._were_simulated
-        return dict(release.values.get("devicePlugin") or {}) if release and is_usable else {}
 
     @cached_property
     def injection(self) -> Injection:
