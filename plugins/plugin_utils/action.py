@@ -40,11 +40,25 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         try:
+            self._check_inventory_was_read()
             self.settings = read_settings(self.hami_variables)
             stop_on(check_namespace_name(self.settings.namespace))
             return {"changed": False, **self.act()}
         except SiteError as error:
             return {"failed": True, "msg": str(error)}
+
+    def _check_inventory_was_read(self) -> None:
+        """Ansible only warns of one that it cannot read, and we would go on with defaults, on the default cluster."""
+        if self.variables["groups"]["all"]:
+            return
+        for source in map(Path, set(self.variables["ansible_inventory_sources"]) - set(constants.DEFAULT_HOST_LIST)):
+            if not source.exists() and "," not in str(source):
+                raise SiteError(f"The inventory {source} does not exist. Check the path after -i.")
+            if source.suffix.lower() in constants.YAML_FILENAME_EXTENSIONS and source.is_file():
+                try:
+                    self._loader.load_from_file(str(source))
+                except AnsibleError as error:
+                    raise SiteError(f"The inventory {source} cannot be read. See Ansible's warning above.") from error
 
     @cached_property
     def hami_variables(self) -> dict[str, Any]:

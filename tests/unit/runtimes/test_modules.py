@@ -106,3 +106,14 @@ def test_a_variable_that_cannot_be_worked_out_is_named_and_an_omitted_one_is_uns
     step = {"hami.gpu.site_record": {"plan": {"record": []}}, "register": "it"}
     done = play(tmp_path, [step | {"vars": variables, "failed_when": wrong} for variables, wrong in outcomes])
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"), [("tabs.yml", "cannot be read"), ("absent.yml", "does not exist"), ("no-hosts.yml", "ok=1")]
+)
+def test_an_inventory_that_was_not_read_stops_the_run(tmp_path, name, outcome):
+    step = {"hami.gpu.site_record": {"plan": {"record": []}}}
+    playbook = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [step]}])
+    lay_out(tmp_path, {"play.yml": playbook, "tabs.yml": "all:\n\tvars: {}\n", "no-hosts.yml": "all: {vars: {}}"})
+    done = ansible("ansible-playbook", "-i", tmp_path / name, tmp_path / "play.yml")
+    assert (outcome in " ".join(done.stdout.split()), done.returncode == 0) == (True, name == "no-hosts.yml")
