@@ -34,8 +34,12 @@ def packed(paths: Iterable[str]) -> list[list[str]]:
     return [[path, base64.b64encode(Path(path).read_bytes()).decode()] for path in paths if Path(path).is_file()]
 
 
+def top_level(toml: str) -> str:
+    """What comes before the first table."""
+    return re.split(r"^\s*\[", toml, maxsplit=1, flags=re.MULTILINE)[0]
+
+
 def _imports(text: str) -> list[str]:
     bare = re.sub(rf"({_STRING})|#.*", lambda found: found[1] or "", text)
-    top_level = re.split(r"^\s*\[", bare, maxsplit=1, flags=re.MULTILINE)[0]
-    found = re.search(rf"""^\s*["']?imports["']?\s*=\s*\[((?:{_STRING}|[\s,])*)\]""", top_level, re.MULTILINE)
+    found = re.search(rf"""^\s*["']?imports["']?\s*=\s*\[((?:{_STRING}|[\s,])*)\]""", top_level(bare), re.MULTILINE)
     return [item[1:-1] for item in re.findall(_STRING, found[1])] if found else []

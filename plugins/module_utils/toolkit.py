@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .config_files import top_level
 from .goals import is_nvidias
 from .processes import NodeError, release_of, version_of
 from .runtime import Sight
@@ -32,7 +33,7 @@ def look_at_toolkit(sight: Sight) -> dict[str, Any]:
     path = Path(_OPERATOR_TOOLKIT, ".config/nvidia-container-runtime/config.toml") if is_operators else CONFIG
     return {
         "path": "" if is_operators else str(path),
-        "settings": read_settings(path.read_text(errors="replace") if path.exists() else ""),
+        "settings": read_settings(path.read_text("utf-8-sig", "replace") if path.exists() else ""),
         "ctk": _ctk(),
         "is_default_runtime": is_nvidias(default),
         "has_cdi": sight.running.has_cdi,
@@ -53,8 +54,7 @@ def _ctk() -> str:
 
 
 def read_settings(text: str) -> dict[str, bool]:
-    top_level = re.split(r"^\s*\[", text, maxsplit=1, flags=re.MULTILINE)[0]
-    written = dict(re.findall(r"""^\s*["']?([\w-]+)["']?\s*=\s*(true|false)\b""", top_level, re.MULTILINE))
+    written = dict(re.findall(r"""^\s*["']?([\w-]+)["']?\s*=\s*(true|false)\b""", top_level(text), re.MULTILINE))
     return {key: written[key] == "true" if key in written else default for key, default in _DEFAULTS.items()}
 
 

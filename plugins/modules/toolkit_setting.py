@@ -43,7 +43,8 @@ def main() -> None:
         after = with_first_runtime(before, options["first_runtime"])
     if after != before and not module.check_mode:
         write_files({path: after}, module.atomic_move)
-    diff = {"before": before.decode(), "after": after.decode(), "before_header": str(path), "after_header": str(path)}
+    texts = {"before": before.decode(errors="replace"), "after": after.decode(errors="replace")}
+    diff = {**texts, "before_header": str(path), "after_header": str(path)}
     module.exit_json(changed=after != before, diff=diff)
 
 

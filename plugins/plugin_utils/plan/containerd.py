@@ -76,7 +76,9 @@ class ContainerdConfig:
 
     def _version_of(self, file: ConfigFile) -> int:
         newest = 2 if self._is_1x else 3 if self._release < (2, 3) else 4
-        if (version := file.document.get("version", 1)) not in range(newest + 1):
+        if isinstance(version := file.document.get("version", 1), str):
+            raise SiteError(f"{file.path} has its version in quotes, where containerd takes only a number")
+        if version not in range(newest + 1):
             raise SiteError(f"{file.path} has version {version!r}, and {self._label} reads versions 1 to {newest}")
         return int(version)
 

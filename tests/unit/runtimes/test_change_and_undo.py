@@ -169,6 +169,9 @@ STRICT = {"key": ACCEPTS_VARIABLE, "previous": True}
 CRUN_FIRST = {"key": "runtimes", "first": "/opt/crun"}
 TOOLKIT_FILES = [
     b"",
+    f"{ACCEPTS_VARIABLE} = true\n".encode("utf-8-sig"),
+    "[nvidia-container-runtime]\n# Größe\n".encode("latin-1"),
+    "[nvidia-container-runtime]\n".encode("utf-8-sig"),
     f"#{ACCEPTS_VARIABLE} = true\n[nvidia-container-runtime]\nmode = 'auto'\n".encode(),
     f'a = 1\r\n {ACCEPTS_VARIABLE}=true # mine\r\n[nvidia-container-runtime]\r\nruntimes = [\r\n"runc",\r\n]'.encode(),
 ]
@@ -177,9 +180,9 @@ TOOLKIT_FILES = [
 @pytest.mark.parametrize("original", TOOLKIT_FILES)
 def test_toolkit_settings_are_set_and_put_back_exactly(original):
     changed = with_flag(with_first_runtime(original, "/opt/crun"), ACCEPTS_VARIABLE, False)
-    document = tomllib.loads(changed.decode())
+    document = tomllib.loads(text := changed.decode("utf-8-sig", "replace"))
     assert document["nvidia-container-runtime"]["runtimes"][:2] == ["/opt/crun", "runc"]
-    assert document[ACCEPTS_VARIABLE] is read_settings(changed.decode())[ACCEPTS_VARIABLE] is False
+    assert document[ACCEPTS_VARIABLE] is read_settings(text)[ACCEPTS_VARIABLE] is False
     assert with_flag(with_first_runtime(changed, "/opt/crun"), ACCEPTS_VARIABLE, False) == changed
     assert restored(restored(changed, STRICT), CRUN_FIRST) == (original or None)
     assert restored(restored(original, STRICT), CRUN_FIRST) == original

@@ -157,7 +157,7 @@ def test_what_is_on_by_default_is_not_written(edit):
         ("plugins.cri.containerd.runtimes.runc = 1", "1.7.24", "runtimes, where only tables"),
         ("version = 3", "1.7.24", "reads versions 1 to 2"),
         ("version = 4", "2.2.0", "reads versions 1 to 3"),
-        ('version = "2"', "2.2.0", "has version '2'"),
+        ('version = "2"', "2.2.0", "version in quotes"),
         ("version = 2", "1.6.20", "1.6.20 has no CDI"),
         (f'version = 2\n[plugins."{V2}".containerd]\nsnapshotter = "zfs"', "2.1.9", "ignores"),
     ],
