@@ -55,7 +55,7 @@ def test_each_way_into_a_role_is_shown(roles):
         for branch in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
             yield from entered(branch)
 
-    files = [*ROOT.glob("playbooks/*.yml"), *ROOT.glob("roles/*/tasks/*.yml")]
+    files = [*ROOT.glob("playbooks/**/*.yml"), *ROOT.glob("roles/*/tasks/*.yml")]
     used = {*entered([yaml.safe_load(path.read_bytes()) for path in files]), *((name, "main") for name in ROLES)}
     shown = {
         (name, entry)
