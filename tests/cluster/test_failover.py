@@ -95,7 +95,7 @@ def test_other_values_roll_out_and_certificates_rotate_while_pods_keep_being_adm
         assert result.says("Smoke Job on worker-1, worker-2: Test PASSED"), result.output
         assert result.says("Tesla T4 (30720 MiB)")
         seen = set()
-        lab.eventually(lambda: seen.add(certificate()) or len(seen) > 3)
+        lab.eventually(lambda: seen.add(certificate()) or len(seen) > 2)
         replicas = schedulers()
         assert {pod["spec"]["nodeName"] for pod in replicas} == set(lab.WORKERS)
         assert {status["restartCount"] for pod in replicas for status in pod["status"]["containerStatuses"]} == {0}

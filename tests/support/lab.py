@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Result:
 
 def attempt(*command, stdin="", cwd=CHECKOUT):
     done = subprocess.run(
-        [CHECKOUT / "lab/run", *map(str, command)],
+        [sys.executable, "-S", CHECKOUT / "lab/run", *map(str, command)],
         input=stdin,
         cwd=cwd,
         stdout=subprocess.PIPE,
@@ -96,7 +97,7 @@ def eventually(look, seconds=120):
             reason = str(failure)
         if time.monotonic() > deadline:
             raise AssertionError(f"after {seconds} s: {reason}\n{_troubles()}")
-        time.sleep(0.5)
+        time.sleep(0.2)
 
 
 def settles(check, seconds):
