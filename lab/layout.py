@@ -12,6 +12,7 @@ SIMULATOR = CHECKOUT / "build/simulator"
 # One lab per machine, so nothing below depends on the checkout that started it.
 CACHE = Path("/var/cache/hami-lab")
 STATE = Path("/var/lib/hami-lab")
+DISCARDED = STATE.with_suffix(".old")  # an earlier lab's files, until they are deleted
 ACCESS = STATE / "access"
 PROGRAMS = ACCESS / "bin"
 KUBECONFIG = ACCESS / "kubeconfig"

@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lab import access, cluster, conda, debian, host_storage, hub, images, lock, nodes, pulled, record, stop, wheels
@@ -97,11 +98,14 @@ def _start(version: str, lock_descriptor: int) -> None:
     with _step("Filling the registry"):
         images.publish(programs, version)
         pulled.save(programs, version)
-    with _step("Starting the control plane"):
-        cluster.start_control_plane()
-    with _step("Joining the workers"):
-        cluster.join_workers()
-        cluster.wait_until_usable()
+    with ThreadPoolExecutor() as pool:
+        deleting = pool.submit(stop.delete_files)
+        with _step("Starting the control plane"):
+            cluster.start_control_plane()
+        with _step("Joining the workers"):
+            cluster.join_workers()
+            cluster.wait_until_usable()
+    deleting.result()
     record.write(record.Record(version, _sources()))
     print(f"The lab is up after {time.monotonic() - began:.0f} s. Try `lab/run kubectl get nodes`.")
 

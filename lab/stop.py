@@ -6,7 +6,7 @@ import shutil
 from lab import cgroups, host_storage, lock
 from lab.cache import UNFINISHED
 from lab.errors import LabError
-from lab.layout import CACHE, RECORD, STATE
+from lab.layout import CACHE, DISCARDED, RECORD, STATE
 
 
 def main() -> None:
@@ -16,6 +16,7 @@ def main() -> None:
     refuse_inside_lab()
     lock.acquire()
     removed = clear()
+    delete_files()
     if options.caches:
         _empty_cache()
         removed.append(f"the caches in {CACHE}")
@@ -35,11 +36,20 @@ def clear() -> list[str]:
         processes, cgroup_count = cgroups.remove(tops)
         removed += [f"{processes} processes, with their mounts and namespaces", f"{cgroup_count} cgroups"]
     host_storage.remove_mount_points()
-    for folder in (STATE, *UNFINISHED.glob("*")):
+    for folder in (DISCARDED, *UNFINISHED.glob("*")):
         if folder.exists():
             shutil.rmtree(folder)
             removed.append(str(folder))
+    if STATE.exists():
+        STATE.rename(DISCARDED)
+        removed.append(str(STATE))
     return removed
+
+
+def delete_files() -> None:
+    """After clear(). It takes seconds, for which a new lab need not wait."""
+    if DISCARDED.exists():
+        shutil.rmtree(DISCARDED)
 
 
 def _empty_cache() -> None:

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -95,6 +96,8 @@ def check_values(values: Object, simulates: bool) -> None:
         if error.__cause__:
             raise
         lines.append(str(error))
+        if re.search(r"got (boolean|number), want.*string", str(error)):
+            lines.append("YAML reads on, off, yes, no and 1.30 as booleans and numbers; put such text in quotes.")
     if lines:
         raise SiteError("\n".join([*lines, f"Correct hami_values; {CHART / 'values.yaml'} lists what it takes."]))
 
