@@ -2,7 +2,7 @@
   hosts: localhost
   gather_facts: false
   vars:
-    operator: "{{ ansible_playbook_python }} {{ playbook_dir }}/../../tests/support/npu_operator.py"
+    operator: "{{ ansible_playbook_python }} -P {{ playbook_dir }}/../../tests/support/npu_operator.py"
     inventory: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/ascend.ini"
     flags: [-i, "{{ inventory }}"]
   tasks:
