@@ -49,16 +49,12 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
 
     def _check_inventory_was_read(self) -> None:
         """Ansible only warns of one that it cannot read, and we would go on with defaults, on the default cluster."""
-        if self.variables["groups"]["all"]:
-            return
-        for source in map(Path, set(self.variables["ansible_inventory_sources"]) - set(constants.DEFAULT_HOST_LIST)):
-            if not source.exists() and "," not in str(source):
+        parsed = self._task.get_variable_manager()._inventory._inventory.processed_sources
+        for source in set(self.variables["ansible_inventory_sources"]) - {*parsed, *constants.DEFAULT_HOST_LIST}:
+            if not Path(source).exists():
                 raise SiteError(f"The inventory {source} does not exist. Check the path after -i.")
-            if source.suffix.lower() in constants.YAML_FILENAME_EXTENSIONS and source.is_file():
-                try:
-                    self._loader.load_from_file(str(source))
-                except AnsibleError as error:
-                    raise SiteError(f"The inventory {source} cannot be read. See Ansible's warning above.") from error
+            if Path(source).is_file():
+                raise SiteError(f"The inventory {source} cannot be read. See Ansible's warning above.")
 
     @cached_property
     def hami_variables(self) -> dict[str, Any]:

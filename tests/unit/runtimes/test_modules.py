@@ -109,11 +109,18 @@ def test_a_variable_that_cannot_be_worked_out_is_named_and_an_omitted_one_is_uns
 
 
 @pytest.mark.parametrize(
-    ("name", "outcome"), [("tabs.yml", "cannot be read"), ("absent.yml", "does not exist"), ("no-hosts.yml", "ok=1")]
+    ("name", "text", "outcome"),
+    [
+        ("tabs.yml", "all:\n\tvars: {}\n", "cannot be read"),
+        ("half.ini", "[gpu_nodes]\none\n[all:vars\nhami_kubeconfig=/theirs\n", "cannot be read"),
+        ("absent.yml", None, "does not exist"),
+        ("no-hosts.yml", "all: {vars: {}}", "ok=1"),
+        ("comments.yml", "# nothing yet\n", "ok=1"),
+    ],
 )
-def test_an_inventory_that_was_not_read_stops_the_run(tmp_path, name, outcome):
+def test_an_inventory_that_was_not_read_stops_the_run(tmp_path, name, text, outcome):
     step = {"hami.gpu.site_record": {"plan": {"record": []}}}
     playbook = json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [step]}])
-    lay_out(tmp_path, {"play.yml": playbook, "tabs.yml": "all:\n\tvars: {}\n", "no-hosts.yml": "all: {vars: {}}"})
+    lay_out(tmp_path, {"play.yml": playbook} | ({name: text} if text else {}))
     done = ansible("ansible-playbook", "-i", tmp_path / name, tmp_path / "play.yml")
-    assert (outcome in " ".join(done.stdout.split()), done.returncode == 0) == (True, name == "no-hosts.yml")
+    assert (outcome in " ".join(done.stdout.split()), done.returncode == 0) == (True, outcome == "ok=1")
