@@ -11,7 +11,9 @@ QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc
 
 export PATH := $(BIN):$(PATH)
 
+ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+endif
 .PHONY: help demo test check lint unit test-shim test-lab test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
@@ -22,7 +24,9 @@ demo: lab-up  ## Start the lab and install GPU sharing on it
 	@lab/run ansible-playbook hami.gpu.site
 	@cat scripts/next-steps.txt
 
-test: check test-shim test-lab  ## Every check that needs no GPU
+# The lab's tests wait for half of their time, and the linters and unit tests use it.
+test: test-shim lab-tools  ## Every check that needs no GPU
+	$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab check
 
 check: lint unit  ## Linters, type checker and unit tests
 

@@ -6,11 +6,7 @@ SCHEDULER = ("-n", "hami-system", "-l", "app.kubernetes.io/component=hami-schedu
 
 
 def scheduler_is_spread():
-    """Drains gather its replicas on one node, and other tests expect them apart."""
-    lab.kubectl("rollout", "status", "-n", "hami-system", "deployment/hami-scheduler", "--timeout=60s")
-    nodes = [pod["spec"].get("nodeName") for pod in lab.get("pods", *SCHEDULER)["items"]]
-    if len(set(nodes)) == 1:
-        lab.kubectl("delete", "pods", "-n", "hami-system", "-l", "hami.io/scheduler-role=follower")
+    nodes = [pod["spec"].get("nodeName", "") for pod in lab.get("pods", *SCHEDULER)["items"]]
     return sorted(nodes) == list(lab.WORKERS)
 
 
