@@ -24,7 +24,6 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
 
     earlier: dict[tuple[str, str], tuple[int, float]] = {}
     for size in sorted(arguments.operations_nodes or SIZES):
-        gc.unfreeze()
         api = Api(size)
         gc.freeze()  # The controller would not have the server's objects to look through.
         for name, step, is_local in steps_on(api):
@@ -44,3 +43,4 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
                 else:
                     yield Row(measure, value, None, "none", None)
                 earlier[name, unit] = size, value
+        gc.unfreeze()

@@ -64,7 +64,7 @@ class Api(Cluster):
                 self._remove("pods", (HOME, f"agent-{node['metadata']['name']}"))
                 _merge(node, {"status": {"allocatable": {objects.COUNT: "0"}}})
         if not parts or RUN_LABEL in selector or (method == "POST" and (parts[2] == "jobs" or "dry_run" in options)):
-            return self.fleet.answer(method, path, selector, body)
+            return self.fleet.answer(method, path, {"labelSelector": selector}, body)
         namespace, kind, name, action = parts.groups("")
         if method == "POST" and not action:
             body = {**body, "metadata": {**body["metadata"], "namespace": namespace, "resourceVersion": "1"}}
