@@ -512,7 +512,7 @@ plugin:
       `kubectl label node {node} --overwrite nvidia.com/gpu.deploy.device-plugin=false`. Then delete the agent's pod there.
   plugin-in-use:
     means: The GPU Operator's device plugin serves pods on a node that is meant for the agent.
-    fix: Move those pods away, or migrate node by node with hami.gpu.rollout.
+    fix: Move those pods away, or migrate node by node with hami.gpu.upgrade, then hami.gpu.rollout.
   other-plugin:
     means: Another device plugin serves a node that is meant for the agent.
     fix: Move its GPU pods away and stop it there, or leave the node to it.
