@@ -9,13 +9,21 @@ from ..objects import is_ready, labels_of, name_of, pods_of
 RESOURCE_PREFIX = "huawei.com/Ascend"
 HANDLER = "ascend"  # Also the name of its RuntimeClass.
 RUNTIME_CLASS = f"/apis/node.k8s.io/v1/runtimeclasses/{HANDLER}"
-_PRESENT_LABEL = "openfuyao.com/npu.present"
+PRESENT_LABEL = "openfuyao.com/npu.present"
+MASTER_LABEL, WORKER_LABEL = "masterselector", "workerselector"
+PLACEMENT = {MASTER_LABEL: "dls-master-node", WORKER_LABEL: "dls-worker-node"}
+ROLE, LEGACY_ROLE = "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"
 
 
 def is_npu_node(node: Object) -> bool:
     resources = node["status"].get("allocatable", {})
-    is_labelled = labels_of(node).get(_PRESENT_LABEL, "false") != "false"
+    is_labelled = labels_of(node).get(PRESENT_LABEL, "false") != "false"
     return is_labelled or any(name.startswith(RESOURCE_PREFIX) for name in resources)
+
+
+def has_only_legacy_role(node: Object) -> bool:
+    """NPU Feature Discovery takes such a node for a worker."""
+    return LEGACY_ROLE in (labels := labels_of(node)) and ROLE not in labels
 
 
 def holds_npus(pod: Object) -> bool:

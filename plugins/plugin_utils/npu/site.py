@@ -7,11 +7,9 @@ from ....runtime.hami.model.objects import Object
 from ..checks.finding import Finding
 from ..objects import labels_of
 from ..site.hosts import Host
-from .nodes import HANDLER
+from .nodes import HANDLER, LEGACY_ROLE, MASTER_LABEL, PLACEMENT, ROLE, WORKER_LABEL, has_only_legacy_role
 
 DISCOVERY_SELECTOR = "app=npu-feature-discovery"
-_MASTER, _WORKER = ("masterselector", "dls-master-node"), ("workerselector", "dls-worker-node")
-_ROLE, _LEGACY_ROLE = "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"
 
 
 @dataclass(frozen=True)
@@ -53,13 +51,13 @@ def plan_labels(site: NpuSite) -> dict[str, dict[str, str]]:
     planned = {}
     for name in sorted(site.nodes.keys() - site.discovered):
         labels = labels_of(site.nodes[name])
-        wanted = [_MASTER] * (_ROLE in labels or _LEGACY_ROLE in labels) + [_WORKER] * (name in site.hosts)
-        if missing := {key: value for key, value in wanted if labels.get(key) != value}:
+        wanted = [MASTER_LABEL] * (ROLE in labels or LEGACY_ROLE in labels) + [WORKER_LABEL] * (name in site.hosts)
+        if missing := {key: PLACEMENT[key] for key in wanted if labels.get(key) != PLACEMENT[key]}:
             planned[name] = missing
     return planned
 
 
 def warnings(site: NpuSite) -> Iterator[str]:
     for name in sorted(site.discovered & site.nodes.keys()):
-        if _LEGACY_ROLE in (labels := labels_of(site.nodes[name])) and _ROLE not in labels:
-            yield f"NPU discovery takes {name} for a worker. Run `kubectl label node {name} {_ROLE}=`."
+        if has_only_legacy_role(site.nodes[name]):
+            yield f"NPU discovery takes {name} for a worker. Run `kubectl label node {name} {ROLE}=`."

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from .....runtime.hami.model.objects import Object, annotations_of
 from ...checks.finding import Finding
-from ...npu.nodes import HANDLER, RESOURCE_PREFIX, is_npu_node
+from ...npu.nodes import (
+    HANDLER,
+    MASTER_LABEL,
+    PLACEMENT,
+    PRESENT_LABEL,
+    RESOURCE_PREFIX,
+    WORKER_LABEL,
+    has_only_legacy_role,
+    is_npu_node,
+)
 from ...objects import is_ready, labels_of, name_of
 from ...rollout.npu_operator import APPROVAL, is_midway
 from ..catalogue import finding
@@ -13,8 +22,6 @@ from ..parts import Part, node_of, part_named
 from ..snapshot import Snapshot
 from .ascend_pods import check_npu_pods
 
-_PRESENT = "openfuyao.com/npu.present"
-_PLACEMENT = {"masterselector": "dls-master-node", "workerselector": "dls-worker-node"}
 _KINDS = {
     Part.NPU_DISCOVERY: "npu-discovery-failing",
     Part.NPU_DRIVER: "npu-driver-failing",
@@ -51,15 +58,14 @@ def check_ascend(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _check_placement(snapshot: Snapshot) -> Iterator[Finding]:
-    labels = {name: labels_of(node) for name, node in snapshot.cluster.nodes.items()}
-    unused = {key: value for key, value in _PLACEMENT.items() if all(one.get(key) != value for one in labels.values())}
-    legacy = [name for name, one in labels.items() if "node-role.kubernetes.io/master" in one]
-    legacy = [name for name in legacy if "node-role.kubernetes.io/control-plane" not in labels[name]]
+    labels = [labels_of(node) for node in snapshot.cluster.nodes.values()]
+    unused = {key: value for key, value in PLACEMENT.items() if all(one.get(key) != value for one in labels)}
+    legacy = [name for name, node in snapshot.cluster.nodes.items() if has_only_legacy_role(node)]
     for pod in snapshot.pods:
         for key, value in (
             () if pod["spec"].get("nodeName") else pod["spec"].get("nodeSelector", {}).items() & unused.items()
         ):
-            if legacy and key == "masterselector":
+            if legacy and key == MASTER_LABEL:
                 found = f"{name_of(pod)} needs {key}={value}, and this node has only the legacy master role"
                 yield finding("npu-legacy-role", legacy[0], found)
             else:
@@ -68,7 +74,7 @@ def _check_placement(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _why_nothing_is_offered(snapshot: Snapshot, name: str, node: Object, plugin: Object | None) -> Iterator[Finding]:
     labels, facts = labels_of(node), snapshot.facts_of_node.get(name)
-    wanted = {_PRESENT: "true", "workerselector": _PLACEMENT["workerselector"]}
+    wanted = {PRESENT_LABEL: "true", WORKER_LABEL: PLACEMENT[WORKER_LABEL]}
     if not plugin and (lacking := [f"{key}={value}" for key, value in wanted.items() if labels.get(key) != value]):
         yield finding("npu-labels-missing", name, f"the node offers no NPU, and lacks {' and '.join(lacking)}")
     elif facts and not facts.has_npu_driver:
