@@ -19,15 +19,13 @@ def program(text: str) -> str:
     return str(Path(text).resolve())
 
 
-def add_arguments(parser: argparse.ArgumentParser, part_option: str = "--scheduling-part") -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hami-scheduler", type=program, metavar="PATH", help="HAMi's scheduler, as a peer")
-    parser.add_argument(
-        part_option, dest="scheduling_parts", action="append", choices=PARTS, help="run only this part (default: all)"
-    )
+    parser.add_argument("--scheduling-part", action="append", choices=PARTS, help="run only this part (default: all)")
 
 
-def run(arguments: argparse.Namespace, quick: bool = False) -> Iterator[Row]:
-    plan = Plan(arguments.scheduling_parts or PARTS, arguments.hami_scheduler, quick)
+def run(arguments: argparse.Namespace) -> Iterator[Row]:
+    plan = Plan(arguments.scheduling_part or PARTS, arguments.hami_scheduler)
     as_root = ["sudo", "--preserve-env", "--set-home"] if os.geteuid() else []
     command = [*as_root, sys.executable, "-B", "-m", f"{__name__}.sandbox", plan.encode()]
     with subprocess.Popen(["setpriv", "--pdeathsig=TERM", *command], cwd=REPOSITORY, stdout=subprocess.PIPE) as sandbox:

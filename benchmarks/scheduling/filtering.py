@@ -29,7 +29,7 @@ from .processes import report, scratch_folder
 
 NODES, FEW_CANDIDATES = 5_000, 500
 FEW_PODS, PODS = 5_000, 50_000
-ROUNDS, QUICK_ROUNDS = 9, 3
+ROUNDS = 9
 OUR_CALLS_A_ROUND = 10
 FLAT = 1.5
 GIB = 1024
@@ -56,11 +56,10 @@ class Cost:
 
 
 async def rows(cluster: ControlPlane, plan: Plan) -> list[Row]:
-    rounds = QUICK_ROUNDS if plan.quick else ROUNDS
     await cluster.store.add(objects.nodes(NODES))
     # No pod is offered twice, so that no answer can be remembered.
     pods = iter(
-        await cluster.api.create_all(objects.BURST_PODS, objects.burst(4 * (rounds + 1) * (OUR_CALLS_A_ROUND + 1)))
+        await cluster.api.create_all(objects.BURST_PODS, objects.burst(4 * (ROUNDS + 1) * (OUR_CALLS_A_ROUND + 1)))
     )
     await _lead(cluster.api)
     with scratch_folder() as folder:
@@ -68,9 +67,9 @@ async def rows(cluster: ControlPlane, plan: Plan) -> list[Row]:
         if plan.hami_scheduler:
             contenders.append(Hami(cluster, plan.hami_scheduler, throttled=False))
         await cluster.store.add(objects.small_residents(NODES, range(FEW_PODS // NODES)))
-        ours_few, *hami_few = await _costs(contenders, pods, rounds, FEW_PODS)
+        ours_few, *hami_few = await _costs(contenders, pods, FEW_PODS)
         await cluster.store.add(objects.small_residents(NODES, range(FEW_PODS // NODES, PODS // NODES)))
-        ours, *hami = await _costs(contenders, pods, rounds, PODS)
+        ours, *hami = await _costs(contenders, pods, PODS)
 
     peer = hami[0] if hami else None
     by_pods, by_candidates = ours.growth_from(ours_few), ours.growth_from(ours, FEW_CANDIDATES)
@@ -107,9 +106,7 @@ async def rows(cluster: ControlPlane, plan: Plan) -> list[Row]:
     ]
 
 
-async def _costs(
-    contenders: Sequence[Contender], pods: Iterator[Object], rounds: int, resident_count: int
-) -> list[Cost]:
+async def _costs(contenders: Sequence[Contender], pods: Iterator[Object], resident_count: int) -> list[Cost]:
     names, shuffled = [objects.node_name(number) for number in range(NODES)], random.Random(0).sample
     extenders = {contender: contender.configuration()["extenders"][0] for contender in contenders}
     times: defaultdict[tuple[Contender, int], list[float]] = defaultdict(list)
@@ -119,7 +116,7 @@ async def _costs(
         for contender, extender in extenders.items():
             (processes[contender],) = await stack.enter_async_context(contender.extenders())
             await processes[contender].wait_until("to find room", partial(_ask, session, extender, next(pods), names))
-        for _ in range(rounds):
+        for _ in range(ROUNDS):
             for count in (NODES, FEW_CANDIDATES):
                 for contender, extender in extenders.items():
                     for _ in range(OUR_CALLS_A_ROUND if isinstance(contender, Ours) else 1):

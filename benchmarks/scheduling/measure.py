@@ -27,7 +27,7 @@ async def measure(etcd: Path, plan: Plan) -> None:
 
 def main() -> None:
     if os.getpid() != 1:
-        sys.exit("This mounts over /run, so it runs only in its sandbox. Use `python -m benchmarks.scheduling`.")
+        sys.exit("This mounts over /run, so it runs only in its sandbox. Use `make bench`.")
     try:
         run("ip", "link", "set", "lo", "up")
         run("mount", "-t", "tmpfs", "tmpfs", SCRATCH)

@@ -11,7 +11,6 @@ PARTS = ("empty-plain", "empty-soft", "full-plain", "full-soft", "filter")
 class Plan:
     parts: Sequence[str]
     hami_scheduler: str | None
-    quick: bool
 
     def encode(self) -> str:
         return json.dumps(asdict(self))

@@ -52,7 +52,7 @@ async def _alternate(cluster: ControlPlane, plan: Plan, part: str) -> dict[str, 
         turns = [(Contender(cluster), LIMIT_SECONDS), (ours, LIMIT_SECONDS)]
         if plan.hami_scheduler:
             turns.append((Hami(cluster, plan.hami_scheduler, throttled=False), HAMI_SECONDS))
-        turns *= 1 if plan.quick else ROUNDS
+        turns *= ROUNDS
         if plan.hami_scheduler:  # once, because a timer sets its pace and the machine does not
             turns.append((Hami(cluster, plan.hami_scheduler, throttled=True), THROTTLED_HAMI_SECONDS))
         for contender, limit_seconds in turns:
