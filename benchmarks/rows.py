@@ -8,9 +8,9 @@ from dataclasses import dataclass
 class Row:
     measure: str
     value: float
-    peer: float | None
-    target: str
-    met: bool | None  # None when the target needs a peer that was not given
+    peer: float | None = None
+    target: str = "none"
+    met: bool | None = None  # None when there is no target, or it needs a peer that was not given
 
 
 def format_table(rows: Sequence[Row]) -> str:

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
             runs = [[_child(command, folder) for folder in folders] for _ in range(RUNS)]
             for key, (label, margin) in MEASURES.items():
                 small, large = (min(figures[key] for figures in of_size) for of_size in zip(*runs, strict=True))
-                yield Row(f"{command}: {label} at {SMALL} nodes", small, None, "none", None)
+                yield Row(f"{command}: {label} at {SMALL} nodes", small)
                 limit = small * LARGE / SMALL * margin
                 yield Row(f"{command}: {label} at {LARGE:,} nodes", large, None, f"<= {limit:,.0f}", large <= limit)
 

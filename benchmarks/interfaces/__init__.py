@@ -21,5 +21,5 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
     at_usual, at_large = (uvloop.run(measure(size)) for size in (usual, large))
     for name, small in at_usual.items():
         limit = small * FACTOR * NOISE
-        yield Row(f"{name}, {usual:,} nodes", small, None, "none", None)
+        yield Row(f"{name}, {usual:,} nodes", small)
         yield Row(f"{name}, {large:,} nodes", at_large[name], None, f"<= {limit:,.1f}", at_large[name] <= limit)

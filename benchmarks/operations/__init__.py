@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
                 step()
             costs = {key: total - before[key] for key, total in api.costs.items()}
             seconds = time.process_time() - began - costs.pop("seconds")
-            yield Row(f"{name}, {size:,} nodes, controller CPU ms", 1000 * seconds, None, "none", None)
+            yield Row(f"{name}, {size:,} nodes, controller CPU ms", 1000 * seconds)
             for unit, value in costs.items():
                 measure = f"{name}, {size:,} nodes, API {unit}"
                 if (name, unit) in earlier:
@@ -41,6 +41,6 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
                     limit = 1.5 * figure * (1 if is_local else size / smaller)
                     yield Row(measure, value, None, f"<= {limit:,.0f}", value <= limit)
                 else:
-                    yield Row(measure, value, None, "none", None)
+                    yield Row(measure, value)
                 earlier[name, unit] = size, value
         gc.unfreeze()

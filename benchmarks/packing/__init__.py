@@ -62,16 +62,16 @@ def _rows(folder: Path, name: str, with_baselines: bool) -> Iterator[Row]:
     for load, ours, theirs in zip((100, 130), pack, fgd, strict=True):
         yield Row(f"{name}: % of GPU allocated by pack at {load}% load", ours, theirs, "above FGD", ours > theirs)
     ceiling = trace.ceiling(pods, trace.capacity_of(nodes))
-    yield Row(f"{name}: ceiling on that, beside half FGD's waste", ceiling, (100 + fgd.at_130) / 2, "none", None)
+    yield Row(f"{name}: ceiling on that, beside half FGD's waste", ceiling, (100 + fgd.at_130) / 2)
     if not with_baselines:
         return
 
     gpu_pods_only, _ = measure(partial(Product, policy="pack", places_every_pod=False))
     for load, ours, theirs in zip((100, 130), gpu_pods_only, fgd, strict=True):
-        yield Row(f"{name}: % by pack at {load}%, other pods by kube-scheduler's scores", ours, theirs, "none", None)
+        yield Row(f"{name}: % by pack at {load}%, other pods by kube-scheduler's scores", ours, theirs)
     binpack, binpack_seconds = measure(partial(Product, policy="binpack", places_every_pod=False))
-    yield Row(f"{name}: % by binpack at 130%, other pods likewise", binpack.at_130, fgd.at_130, "none", None)
-    yield Row(f"{name}: CPU seconds a replay, pack beside binpack", pack_seconds, binpack_seconds, "none", None)
+    yield Row(f"{name}: % by binpack at 130%, other pods likewise", binpack.at_130, fgd.at_130)
+    yield Row(f"{name}: CPU seconds a replay, pack beside binpack", pack_seconds, binpack_seconds)
     best_fit = measure(BestFit)[0].at_130
     yield Row(
         f"{name}: % by BestFit at 130%, beside its published figure",
