@@ -1,7 +1,5 @@
 """A made-up cluster of any size: eight cards and ten GPU pods a node, and a fault on one node in twenty."""
 
-import base64
-import gzip
 import json
 import random
 from collections.abc import Iterator
@@ -22,6 +20,7 @@ from hami.model.objects import Object
 from hami.model.pods import read_pod
 from hami.model.vocabulary import MIB
 
+from ..api_rules import release_data
 from ..scheduling import objects
 from .recording import Recording
 
@@ -61,9 +60,8 @@ def record_cluster(size: int, folder: Path) -> Recording:
 
 def _release() -> Object:
     chart = {"metadata": chart_file("Chart.yaml"), "values": chart_file("values.yaml")}
-    stored = json.dumps({"name": "hami", "version": 1, "chart": chart, "info": {"status": "deployed"}})
-    encoded = base64.b64encode(base64.b64encode(gzip.compress(stored.encode()))).decode()
-    return {"metadata": {"labels": {"version": "1"}}, "data": {"release": encoded}}
+    data = release_data({"name": "hami", "version": 1, "chart": chart, "info": {"status": "deployed"}})
+    return {"metadata": {"labels": {"version": "1"}}, "data": data}
 
 
 def _samples(node: str, tenants: list[Object], chance: random.Random) -> Iterator[Sample]:

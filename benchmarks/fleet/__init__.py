@@ -49,7 +49,7 @@ def _measure(size: int, folder: Path) -> Iterator[tuple[str, float]]:
     inventory, planning = folder / "inventory.json", folder / "plan.yml"
     planning.write_text(json.dumps([{"hosts": "localhost", "roles": ["hami.gpu.preflight"], "tasks": [_SHOW_VALUES]}]))
     with served(fleet) as kubeconfig:
-        (folder / "kubeconfig").write_text(json.dumps(kubeconfig))
+        (folder / "kubeconfig").write_text(kubeconfig)
         variables = {"hami_kubeconfig": str(folder / "kubeconfig"), "hami_image": "registry.example.com/hami-gpu:1"}
         hosts = {node["metadata"]["name"]: _host(node["metadata"]["name"]) for node in fleet.nodes}
         inventory.write_text(json.dumps({"all": {"vars": variables}, "gpu_nodes": {"hosts": hosts}}))

@@ -1,7 +1,5 @@
 """A made-up cluster of any size behind a loopback port. It runs our release, and each smoke Job passes at once."""
 
-import base64
-import gzip
 import json
 import threading
 from collections.abc import Iterator, Mapping
@@ -17,13 +15,14 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.site.sources import chart
 from hami.model.grants import Slice, grant_annotations
 from hami.model.objects import Object
 
+from ..api_rules import kubeconfig_for, release_data
 from ..scheduling import objects
 
 PODS_PER_NODE = 10
 _HOME = f"namespaces/{objects.RELEASE_NAMESPACE}"
 _COMPONENT = "app.kubernetes.io/component"
 _COUNTS = ("replicas", "updatedReplicas", "availableReplicas", "desiredNumberScheduled", "updatedNumberScheduled")
-_RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
 
 class Fleet:
@@ -50,8 +49,7 @@ class Fleet:
         self._runtime_class = values["devicePlugin"]["runtimeClassName"]
         chart = {"metadata": chart_file("Chart.yaml"), "values": chart_file("values.yaml")}
         info = {"status": "deployed", "description": description_of(own_sources().chart_digest)}
-        stored = json.dumps({"version": 1, "chart": chart, "info": info, "config": values})
-        data = {"release": base64.b64encode(base64.b64encode(gzip.compress(stored.encode()))).decode()}
+        data = release_data({"version": 1, "chart": chart, "info": info, "config": values})
         self._answers[f"/api/v1/{_HOME}/secrets"]["items"][:] = [
             {"metadata": {"labels": {"version": "1"}}, "data": data}
         ]
@@ -93,7 +91,7 @@ class Fleet:
 
 
 @contextmanager
-def served(fleet: Fleet) -> Iterator[Object]:
+def served(fleet: Fleet) -> Iterator[str]:
     """Gives a kubeconfig."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -116,11 +114,7 @@ def served(fleet: Fleet) -> Iterator[Object]:
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield {
-                "clusters": [{"name": "fleet", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
-                "contexts": [{"name": "fleet", "context": {"cluster": "fleet"}}],
-                "current-context": "fleet",
-            }
+            yield kubeconfig_for(server.server_port)
         finally:
             server.shutdown()
 
@@ -134,7 +128,7 @@ def _node(plain: Object) -> Object:
 
 def _agent(node: str) -> Object:
     metadata = {"name": f"agent-{node}", "namespace": objects.RELEASE_NAMESPACE, "labels": {_COMPONENT: AGENT}}
-    return _managed({"metadata": metadata, "spec": {"nodeName": node, "containers": []}, "status": _RUNNING})
+    return _managed({"metadata": metadata, "spec": {"nodeName": node, "containers": []}, "status": RUNNING})
 
 
 def _managed(item: Object) -> Object:

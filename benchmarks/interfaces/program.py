@@ -18,6 +18,7 @@ from aiohttp.test_utils import unused_port
 from hami.model.objects import Object
 
 from .. import REPOSITORY
+from ..api_rules import kubeconfig_for
 from ..scheduling.objects import RELEASE_NAMESPACE, SCHEDULER_NAME
 
 
@@ -48,12 +49,7 @@ class Program:
 
 @asynccontextmanager
 async def started(api_port: int, folder: Path) -> AsyncIterator[Program]:
-    kubeconfig = {
-        "current-context": "here",
-        "contexts": [{"name": "here", "context": {"cluster": "here"}}],
-        "clusters": [{"name": "here", "cluster": {"server": f"http://127.0.0.1:{api_port}"}}],
-    }
-    (folder / "kubeconfig").write_text(json.dumps(kubeconfig))
+    (folder / "kubeconfig").write_text(kubeconfig_for(api_port))
     ports = {name: unused_port() for name in ("webhook", "extender", "metrics")}
     values = yaml.safe_load((REPOSITORY / "runtime/chart/values.yaml").read_text())
     process = await asyncio.create_subprocess_exec(

@@ -13,14 +13,14 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import NOT_F
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import AGENT
 from hami.model.objects import Object
 
-from ..fleet.cluster import Fleet
+from ..api_rules import holds, merge
+from ..fleet.cluster import RUNNING, Fleet
 from ..scheduling import objects
-from .tenants import RUNNING, tenants
+from .tenants import tenants
 
 HOME = objects.RELEASE_NAMESPACE
 _KEPT = "nodes|pods|jobs|poddisruptionbudgets|leases|configmaps|controllerrevisions|(?<=v1/)daemonsets"
 _PATH = re.compile(rf"/apis?(?:/[\w.]+)?/v1(?:/namespaces/([^/]+))?/({_KEPT})(?:/([^/]+)(/\w+)?)?")
-_TERM = re.compile(r"([^,=! ]+)(!=|=| in )(\([^)]*\)|[^,]*)")
 _COMPONENT = "app.kubernetes.io/component"
 # The API server's notes of who set each field are a large part of what it sends.
 _NOTES = [{"manager": "kubelet", "fieldsV1": {f"f:field-{number}": {".": {}} for number in range(50)}}]
@@ -62,7 +62,7 @@ class Api(Cluster):
         if method == "DELETE" and path.endswith(f"/daemonsets/{AGENT}"):
             for node in self.fleet.nodes:
                 self._remove("pods", (HOME, f"agent-{node['metadata']['name']}"))
-                _merge(node, {"status": {"allocatable": {objects.COUNT: "0"}}})
+                merge(node, {"status": {"allocatable": {objects.COUNT: "0"}}})
         if not parts or RUN_LABEL in selector or (method == "POST" and (parts[2] == "jobs" or "dry_run" in options)):
             return self.fleet.answer(method, path, {"labelSelector": selector}, body)
         namespace, kind, name, action = parts.groups("")
@@ -90,13 +90,13 @@ class Api(Cluster):
             item
             for key, item in (self._pods_on[node] if node else self._stored[kind]).items()
             if namespace in ("", key[0])
-            and (not labels or _holds(labels, labels_of(item)))
-            and (not phases or _holds(phases, {"status.phase": item["status"]["phase"]}))
+            and (not labels or holds(labels, labels_of(item)))
+            and (not phases or holds(phases, {"status.phase": item["status"]["phase"]}))
         ]
 
     def _patch(self, item: Object, change: Object, manager: str) -> None:
         was_paused = PAUSE_LABEL in labels_of(item)
-        _merge(item, change)
+        merge(item, change)
         if change.get("spec", {}).get("unschedulable"):
             note = {"manager": manager, "fieldsV1": {"f:spec": {"f:unschedulable": {}}}}
             item["metadata"]["managedFields"].insert(0, note)
@@ -132,18 +132,3 @@ class Api(Cluster):
 
 def _key_of(item: Object) -> tuple[str, str]:
     return item["metadata"].get("namespace", ""), item["metadata"]["name"]
-
-
-def _holds(selector: str, values: Object) -> bool:
-    terms = _TERM.findall(selector)
-    return all((values.get(key) in wanted.strip("()").split(",")) != (sign == "!=") for key, sign, wanted in terms)
-
-
-def _merge(target: Any, change: Object) -> None:
-    for key, value in change.items():
-        if value is None:
-            target.pop(key, None)
-        elif isinstance(value, dict):
-            _merge(target.setdefault(key, {}), value)
-        else:
-            target[key] = value

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from hami.model.objects import Object
 
+from ..fleet.cluster import RUNNING
 from ..scheduling import objects
 
 PODS_PER_NODE = 20
 _DAEMONS = 4
 _SLICES = ((8192, 10), (16384, 0), (20480, 25), (40960, 50))  # MiB and cores; any two share a card.
 _NODES_PER_NAMESPACE, _APPS_PER_NAMESPACE = 5, 6
-RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
 
 def tenants(size: int) -> Iterator[tuple[str, Object]]:

@@ -1,7 +1,5 @@
 """A healthy site in memory, for tests to break and doctor to read."""
 
-import base64
-import gzip
 import json
 import time
 from copy import deepcopy
@@ -12,9 +10,10 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.doctor.facts import CdiSp
 from ansible_collections.hami.gpu.plugins.plugin_utils.doctor.taking import take, without_cluster
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.hosts import Toolkit
+from benchmarks.api_rules import merge, release_data
 from hami.model.grants import Slice
 from tests.support import objects
-from tests.support.fake_cluster import FakeCluster, merge
+from tests.support.fake_cluster import FakeCluster
 from tests.support.hosts import HOST
 from tests.support.objects import T4
 from tests.support.site import DEFAULTS
@@ -185,10 +184,8 @@ class Site(FakeCluster):
     def items(self, path, **selectors):
         self._note(path)
         if path.endswith("/secrets"):
-            packed = base64.b64encode(
-                gzip.compress(json.dumps({**(self.release or {}), "config": self.values}).encode())
-            )
-            secret = {"metadata": {"labels": {"version": "1"}}, "data": {"release": base64.b64encode(packed).decode()}}
+            data = release_data({**(self.release or {}), "config": self.values})
+            secret = {"metadata": {"labels": {"version": "1"}}, "data": data}
             return [secret] if self.release and OURS in path else []
         return super().items(path)
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal, Cluster
-from tests.support.selectors import is_selected
+from benchmarks.api_rules import holds, kubeconfig_for, merge
 
 START = 1_800_000_000
 _LISTS = {"nodes", "pods", "jobs", "secrets", "runtimeclasses", "poddisruptionbudgets"}
@@ -28,16 +28,6 @@ class Clock:
         self.now += seconds
         for watcher in self.watchers:
             watcher()
-
-
-def merge(target, patch):
-    for key, value in patch.items():
-        if value is None:
-            target.pop(key, None)
-        elif isinstance(value, dict):
-            merge(target.setdefault(key, {}), value)
-        else:
-            target[key] = value
 
 
 class FakeCluster(Cluster):
@@ -60,7 +50,7 @@ class FakeCluster(Cluster):
 
     def items(self, path, **selectors):
         found = [item for at, item in self.objects.items() if path in _collections_of(at)]
-        return deepcopy([item for item in found if is_selected(item, **selectors)])
+        return deepcopy([item for item in found if _is_selected(item, **selectors)])
 
     def on_get(self, path, body, options):
         if path not in self.objects:
@@ -84,6 +74,15 @@ class FakeCluster(Cluster):
     def on_delete(self, path, body, options):
         self.on_get(path, None, options)
         return self.objects.pop(path)
+
+
+def _is_selected(item, label_selector="", field_selector="", limit=None):
+    """A server may return more than `limit`."""
+    fields = {
+        "spec.nodeName": item.get("spec", {}).get("nodeName"),
+        "status.phase": item.get("status", {}).get("phase"),
+    }
+    return holds(label_selector, item["metadata"].get("labels", {})) and holds(field_selector, fields)
 
 
 def _collections_of(path):
@@ -124,12 +123,7 @@ def served(cluster, folder, meanwhile):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        config = {
-            "clusters": [{"name": "fake", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
-            "contexts": [{"name": "fake", "context": {"cluster": "fake"}}],
-            "current-context": "fake",
-        }
-        (path := folder / "kubeconfig").write_text(json.dumps(config))
+        (path := folder / "kubeconfig").write_text(kubeconfig_for(server.server_port))
         try:
             yield path
         finally:

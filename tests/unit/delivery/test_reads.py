@@ -1,8 +1,5 @@
 """What a converged `site` asks of the API server does not grow with the nodes."""
 
-import base64
-import gzip
-import json
 from copy import deepcopy
 
 from ansible_collections.hami.gpu.plugins.plugin_utils.checks.smoke import CONTAINER, CORE_SHARE, MEMORY_MIB, PASSED
@@ -13,6 +10,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.settings import read_sett
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.readiness import wait_until_ready
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.smoke import run_smoke
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import AGENT, SCHEDULER, take_snapshot
+from benchmarks.api_rules import release_data
 from hami.model.grants import Slice
 from tests.support.fake_cluster import FakeCluster
 from tests.support.objects import T4, node, pod
@@ -39,10 +37,7 @@ class CountingCluster(FakeCluster):
         self.put("/apis/node.k8s.io/v1/runtimeclasses", {"metadata": {"name": "nvidia"}, "handler": "nvidia"})
         self.values = plan_site(self.survey(), SOURCES).release.values
         chart = {"metadata": {"name": "hami-gpu"}, "values": DEFAULTS}
-        release = json.dumps(
-            {"version": 1, "chart": chart, "info": {"status": "deployed"}, "config": self.values}
-        ).encode()
-        data = {"release": base64.b64encode(base64.b64encode(gzip.compress(release))).decode()}
+        data = release_data({"version": 1, "chart": chart, "info": {"status": "deployed"}, "config": self.values})
         self.put(
             f"{HOME}/secrets",
             {"metadata": {"name": "release", "labels": {"version": "1", "status": "deployed"}}, "data": data},

@@ -1,6 +1,3 @@
-import base64
-import gzip
-import json
 from dataclasses import replace
 
 import pytest
@@ -8,6 +5,7 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.site import helm
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade import history
+from benchmarks.api_rules import release_data
 from tests.support.fake_cluster import FakeCluster
 from tests.support.site import RELEASE
 
@@ -62,9 +60,8 @@ def test_a_rollback_is_known_by_the_chart_that_it_brought_back():
     cluster, old, new = FakeCluster(), helm.description_of("old"), helm.description_of("new")
     for number, description in enumerate([old, new, "Rollback to 1", new, "Rollback to 3"], 1):
         info = {"status": "deployed" if number == 5 else "superseded", "description": description}
-        stored = json.dumps({"version": number, "chart": {"metadata": {"name": helm.CHART_NAME}}, "info": info})
+        data = release_data({"version": number, "chart": {"metadata": {"name": helm.CHART_NAME}}, "info": info})
         labels = {"owner": "helm", "name": helm.RELEASE, "version": str(number), "status": info["status"]}
-        data = {"release": base64.b64encode(base64.b64encode(gzip.compress(stored.encode()))).decode()}
         cluster.put("/api/v1/namespaces/ours/secrets", {"metadata": {"name": number, "labels": labels}, "data": data})
     release = helm.read_release(cluster, "ours")
     assert (history.is_rollback(release), release.description.endswith(old)) == (True, True)
