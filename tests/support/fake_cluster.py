@@ -1,9 +1,8 @@
-"""An API server in memory behind the controller's Cluster, and a clock that only sleeping moves."""
+"""An API server in memory behind the controller's Cluster."""
 
 import json
 import re
 import threading
-import time
 from contextlib import contextmanager
 from copy import deepcopy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,22 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import ApiRefusal, Cluster
 from benchmarks.api_rules import holds, kubeconfig_for, merge
 
-START = 1_800_000_000
 _LISTS = {"nodes", "pods", "jobs", "secrets", "runtimeclasses", "poddisruptionbudgets"}
-
-
-class Clock:
-    def __init__(self, monkeypatch):
-        self.now, self.watchers = START, []
-        monkeypatch.setattr(time, "sleep", self.sleep)
-        monkeypatch.setattr(time, "time", lambda: self.now)
-        monkeypatch.setattr(time, "monotonic", lambda: self.now)
-
-    def sleep(self, seconds):
-        """Meanwhile the rest of the world acts."""
-        self.now += seconds
-        for watcher in self.watchers:
-            watcher()
 
 
 class FakeCluster(Cluster):

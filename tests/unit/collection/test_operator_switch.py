@@ -11,7 +11,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.gpu_operator.policy impor
 )
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.policy import policy_entry, restore_policy
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.snapshot import by_name
-from tests.support.fake_cluster import Clock, FakeCluster
+from tests.support.fake_cluster import FakeCluster
 from tests.support.objects import container, node, pod
 
 OPERANDS = {PLUGIN_LABEL: "nvidia-device-plugin-daemonset", VALIDATOR_LABEL: "nvidia-operator-validator"}
@@ -54,11 +54,6 @@ class OperatedCluster(FakeCluster):
         if "cdi" in body.get("spec", {}):
             self.validators_when_patched = self.operands[VALIDATOR_LABEL]
         return super().on_patch(path, body, options)
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    return Clock(monkeypatch)
 
 
 @pytest.fixture

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.fake_cluster import Clock
 from tests.support.fake_fleet import Fleet
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    return Clock(monkeypatch)
 
 
 @pytest.fixture

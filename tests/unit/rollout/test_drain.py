@@ -5,7 +5,7 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.outlook import Ou
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.spread import spread_scheduler
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.state import PAUSE_LABEL
 from ansible_collections.hami.gpu.plugins.plugin_utils.rollout.summary import needs_attention
-from tests.support.fake_cluster import START
+from tests.support.clock import START
 from tests.support.fake_fleet import Run
 
 SCHEDULER = {"labels": {"app.kubernetes.io/component": "hami-scheduler"}, "namespace": "hami-system"}

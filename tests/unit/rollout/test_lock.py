@@ -3,7 +3,8 @@ import pytest
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock import EXPIRY_SECONDS, LEASE, Lock
 from ansible_collections.hami.gpu.plugins.plugin_utils.lock_keeper import keep
-from tests.support.fake_cluster import START, FakeCluster
+from tests.support.clock import START
+from tests.support.fake_cluster import FakeCluster
 
 
 @pytest.fixture

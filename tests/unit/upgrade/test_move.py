@@ -17,7 +17,8 @@ from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.move import Move,
 from ansible_collections.hami.gpu.plugins.plugin_utils.upgrade.shims import OtherShims, find_other_shims
 from hami.model.grants import Slice
 from hami.model.shims import OTHER_SHIMS_ANNOTATION, encode_other_shims
-from tests.support.fake_cluster import Clock, FakeCluster
+from tests.support.clock import Clock
+from tests.support.fake_cluster import FakeCluster
 from tests.support.objects import T4, container, node, pod
 from tests.support.site import RELEASE
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.fake_cluster import Clock
+from tests.support.clock import Clock
 
 
 @pytest.fixture
