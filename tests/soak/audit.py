@@ -92,7 +92,7 @@ class Audit:
         for report in sorted(reports, key=lambda report: report["at"]):
             who = report["pod"], report["container"]
             if not report.get("ended"):
-                self._check_view(report)
+                self._check_view(report, who[0] in forced)
                 running[who] = report
             elif who[0] not in forced:
                 start = running.pop(who)
@@ -118,7 +118,7 @@ class Audit:
             self.find(f"{process} grew from {before:.1f} to {after:.1f} {unit}")
         return before, after
 
-    def _check_view(self, report):
+    def _check_view(self, report, is_forced):
         uid, name = report["pod"], report["container"]
         if uid not in self._grants:
             self.find(f"{uid}/{name} ran, and was never seen bound")
@@ -131,7 +131,9 @@ class Audit:
             "directory": f"{uid}_{name}" if granted else None,
         }
         self.containers_checked += 1
-        if (seen := {key: report[key] for key in expected}) != expected:
+        seen = {key: report[key] for key in expected}
+        # The kubelet forgets a force-deleted pod's devices, even while it is creating the pod's container.
+        if seen != expected and not (is_forced and not any(seen.values())):
             self.find(f"{uid}/{name} saw {seen}, and its grant is {expected}")
 
     def _is_as_asked(self, container, node, held):

@@ -80,6 +80,14 @@ def test_what_containers_saw(reports, finding):
     assert [finding in text for text in audit.findings] == ([True] if finding else [])
 
 
+@pytest.mark.parametrize(("forced", "devices", "faults"), [({"a"}, [], 0), (set(), [], 1), ({"a"}, ["nvidia0"], 1)])
+def test_only_a_force_deleted_pod_may_lose_its_grant_and_then_sees_nothing(forced, devices, faults):
+    start, end = life("a", 6000, cores={}, devices=devices, directory=None)
+    audit = audited(bound("a", 6000))
+    audit.check_reports([start | {"memory": {}}, end], completed=set(), forced=forced)
+    assert len(audit.findings) == faults
+
+
 def test_steady_growth_is_found_and_warming_up_is_not():
     audit = audited()
     audit.check_flat("warm", "MiB", [50, 60, 70, 80] + [80] * 12)
