@@ -36,13 +36,16 @@ def main() -> None:
         supports_check_mode=True,
     )
     options, path = module.params, Path(module.params["path"])
-    before = content_of(path) or b""
-    if options["flag"]:
-        after = with_flag(before, options["flag"], options["value"])
-    else:
-        after = with_first_runtime(before, options["first_runtime"])
-    if after != before and not module.check_mode:
-        write_files({path: after}, module.atomic_move)
+    try:
+        before = content_of(path) or b""
+        if options["flag"]:
+            after = with_flag(before, options["flag"], options["value"])
+        else:
+            after = with_first_runtime(before, options["first_runtime"])
+        if after != before and not module.check_mode:
+            write_files({path: after}, module.atomic_move)
+    except OSError as error:
+        module.fail_json(msg=f"{path} cannot be changed: {error.strerror}. Mend that and run the playbook again.")
     texts = {"before": before.decode(errors="replace"), "after": after.decode(errors="replace")}
     diff = {**texts, "before_header": str(path), "after_header": str(path)}
     module.exit_json(changed=after != before, diff=diff)

@@ -205,12 +205,12 @@ runtime:
     fix: *read-log
     follows: *host
   npu-handler-missing:
-    means: containerd lacks the ascend handler.
+    means: containerd has no ascend handler that runs Ascend's runtime.
     fix: Read the logs of prepare-config and inject in the ascend-runtime-containerd pod on {node}, then delete that pod.
     follows: *host
     shows_as: [Pod runs but cannot see NPU devices]
   npu-runtime-class-gone:
-    means: The RuntimeClass of NPU pods is missing.
+    means: There is no RuntimeClass for NPU pods with the ascend handler.
     fix: Restart the NPU Operator, or create a RuntimeClass ascend with the handler ascend.
 
 cdi:

@@ -33,17 +33,17 @@ def check_npus(site: NpuSite) -> Iterator[Finding]:
     logs = f"See `kubectl -n {site.namespace} logs ds/ascend-runtime-containerd -c inject`."
     if site.runtime_class is None:
         remedy = "Install the NPU Operator with its runtime integration, or empty npu_nodes."
-        yield Finding("npu-class-missing", f"RuntimeClass {HANDLER}", "it does not exist", remedy)
+        yield Finding("npu-runtime-class-gone", f"RuntimeClass {HANDLER}", "it does not exist", remedy)
     elif (handler := site.runtime_class["handler"]) != HANDLER:
         remedy = "Delete it, and let the NPU Operator create it again."
-        yield Finding("npu-class-wrong", f"RuntimeClass {HANDLER}", f"it names the handler {handler}", remedy)
+        yield Finding("npu-runtime-class-gone", f"RuntimeClass {HANDLER}", f"it names the handler {handler}", remedy)
     for node, host in site.hosts.items():
         if host.runtime_problem:
             yield Finding("runtime-unusable", node, host.runtime_problem, "Start the kubelet and containerd.")
         elif HANDLER not in host.handlers:
             yield Finding("npu-handler-missing", node, f"the running containerd has no {HANDLER} handler", logs)
         elif "ascend" not in (binary := host.handlers[HANDLER]).lower():
-            yield Finding("npu-handler-wrong", node, f"the {HANDLER} handler runs {binary or 'runc'}", logs)
+            yield Finding("npu-handler-missing", node, f"the {HANDLER} handler runs {binary or 'runc'}", logs)
 
 
 def plan_labels(site: NpuSite) -> dict[str, dict[str, str]]:

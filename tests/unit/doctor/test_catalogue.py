@@ -33,7 +33,8 @@ def test_every_kind_has_a_case_that_fires_it():
 
 
 def test_every_finding_of_preflight_is_in_the_catalogue():
-    sources = "".join(path.read_text() for path in ROOT.glob("plugins/plugin_utils/checks/*.py"))
+    paths = [path for folder in ("checks", "npu") for path in ROOT.glob(f"plugins/plugin_utils/{folder}/*.py")]
+    sources = "".join(path.read_text() for path in paths)
     named = set(re.findall(r'(?:Finding\(\s*|yield |kind = )"([a-z]+(?:-[a-z]+)+)"', sources))
     # These two stop any playbook before it looks at the cluster.
     assert named - catalogue().keys() == {"variable-misplaced", "variable-unknown"}

@@ -25,9 +25,9 @@ PLAIN = {"n1": replace(HOST, handlers={})}
     [
         ({}, []),
         ({"hosts": PLAIN}, ["npu-handler-missing"]),
-        ({"hosts": {"n1": replace(HOST, handlers={"ascend": ""})}}, ["npu-handler-wrong"]),
-        ({"runtime_class": {"handler": "runc"}}, ["npu-class-wrong"]),
-        ({"hosts": PLAIN, "runtime_class": None}, ["npu-class-missing", "npu-handler-missing"]),
+        ({"hosts": {"n1": replace(HOST, handlers={"ascend": ""})}}, ["npu-handler-missing"]),
+        ({"runtime_class": {"handler": "runc"}}, ["npu-runtime-class-gone"]),
+        ({"hosts": PLAIN, "runtime_class": None}, ["npu-runtime-class-gone", "npu-handler-missing"]),
         ({"hosts": PLAIN, "runtime_class": None, "with_cdi_spec": frozenset({"n1"})}, []),
     ],
 )

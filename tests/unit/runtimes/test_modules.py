@@ -124,3 +124,8 @@ def test_an_inventory_that_was_not_read_stops_the_run(tmp_path, name, text, outc
     lay_out(tmp_path, {"play.yml": playbook} | ({name: text} if text else {}))
     done = ansible("ansible-playbook", "-i", tmp_path / name, tmp_path / "play.yml")
     assert (outcome in " ".join(done.stdout.split()), done.returncode == 0) == (True, outcome == "ok=1")
+
+
+def test_a_toolkit_file_that_cannot_be_changed_is_named(tmp_path):
+    done = play(tmp_path, [{"hami.gpu.toolkit_setting": {"path": str(tmp_path), "first_runtime": "crun"}}])
+    assert f"{tmp_path} cannot be changed: Is a directory" in " ".join(done.stdout.split())
