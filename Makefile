@@ -26,7 +26,7 @@ demo: lab-up  ## Start the lab and install GPU sharing on it
 
 # The lab's tests wait for half of their time, and the linters and unit tests use it.
 test: test-shim lab-tools  ## Every check that needs no GPU
-	$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab check
+	$(MAKE) --no-print-directory --jobs=3 SIDE_BY_SIDE=1 test-lab check
 
 check: lint unit  ## Linters, type checker and unit tests
 
@@ -45,13 +45,13 @@ unit: test-tools
 	$(BIN)/pytest -q --numprocesses=2 tests/sanity tests/browser tests/unit
 
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
-	$(BIN)/pytest -q --numprocesses=3 tests/shim tests/simulator tests/smoke
+	$(BIN)/pytest -q --numprocesses=3 --dist=worksteal tests/shim tests/simulator tests/smoke
 
 test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
-	$(ROOT_PYTEST) -q --numprocesses=2 tests/chart tests/examples
 	trap lab/down EXIT && lab/up --fresh \
 	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
 	&& $(ROOT_PYTEST) --durations=5 tests/cluster tests/lab
+	$(ROOT_PYTEST) -q --numprocesses=2 tests/chart tests/examples
 
 test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver
