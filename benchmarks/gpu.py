@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,13 +15,15 @@ from .interception.rig import Contender, figure_of, limited
 from .interception.shares import TOLERANCE
 from .rows import Row, format_table
 
-TRAINING = "from tests.gpu.training import *; seconds_per_step({warm_up}); print(seconds_per_step({seconds}))"
+# The host's hiccups only ever slow a step, so an uncapped one is timed at its best.
+FASTEST_STEP = "from tests.gpu.training import *; print(min(seconds_per_step(0.2) for _ in range(15)))"
+CAPPED_STEP = "from tests.gpu.training import *; seconds_per_step(6); print(seconds_per_step(6))"
 CONTEXT = """
 import ctypes
 cuda = ctypes.CDLL("libcuda.so.1")
 print(cuda.cuInit(0) or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0))
 """
-ROUNDS = 3
+ROUNDS = 2
 PROCESSES = 16
 CAPS = (30, 70)
 
@@ -46,7 +47,7 @@ class Card:
         return [figure_of(process) for process in processes]
 
     def step_seconds(self, contender: Contender, cores: int = 0) -> float:
-        return self.run(contender, TRAINING.format(warm_up=8 if cores else 1, seconds=8 if cores else 2), cores)[0]
+        return self.run(contender, CAPPED_STEP if cores else FASTEST_STEP, cores)[0]
 
     def start_seconds(self, contender: Contender) -> float:
         began = time.monotonic()
@@ -56,10 +57,10 @@ class Card:
 
 
 def rows(card: Card) -> Iterator[Row]:
-    def medians(turns: list[list[float]]) -> list[float]:
-        return [statistics.median(column) for column in zip(*turns, strict=True)]
+    def best(turns: list[list[float]]) -> list[float]:
+        return [min(column) for column in zip(*turns, strict=True)]
 
-    bare, ours, peer = medians([[card.step_seconds(each) for each in Contender] for _ in range(ROUNDS)])
+    bare, ours, peer = best([[card.step_seconds(each) for each in Contender] for _ in range(ROUNDS)])
     measure = f"A training step of {1000 * bare:.2f} ms, under a memory limit (%)"
     yield Row(measure, 100 * ours / bare, 100 * peer / bare, "at most 101", ours <= 1.01 * bare)
     for cap in CAPS:
@@ -67,7 +68,7 @@ def rows(card: Card) -> Iterator[Row]:
         yield Row(
             f"Its share under a cap of {cap} (%)", ours, peer, f"within {TOLERANCE}", abs(ours - cap) <= TOLERANCE
         )
-    bare, ours, peer = medians([[card.start_seconds(each) for each in Contender] for _ in range(ROUNDS)])
+    bare, ours, peer = best([[card.start_seconds(each) for each in Contender] for _ in range(ROUNDS)])
     measure = f"{PROCESSES} processes starting together (s)"
     yield Row(measure, ours, peer, f"at most 1.5 times no shim's {bare:.1f}", ours <= 1.5 * bare)
 

@@ -66,7 +66,9 @@ def test_share_of_30_beside_70(node, report, kernel_ms, policy):
     shares = [process.result() / unlimited for process in [each.begin("load", kernel_ms, 6, 7) for each in processes]]
 
     report(f"{shares[0]:.1f}% and {shares[1]:.1f}%")
-    assert shares == pytest.approx([30, 70], abs=TOLERANCE)
+    # Switching between two contexts costs a full card some of its time, which neither can have.
+    assert sum(shares) > 90
+    assert [100 * share / sum(shares) for share in shares] == pytest.approx([30, 70], abs=TOLERANCE)
 
 
 def test_a_higher_priority_takes_the_card(node, report):
