@@ -38,7 +38,7 @@ static void measure_again(struct call *call, CUmodule module, uint64_t loaded) {
     uint64_t drop = excess(call->reading, loaded);
     call->reading = card_free_bytes();
     if (is_same_size(drop, excess(call->reading, loaded)))
-        call->bytes = MIN(drop, call->reading - loaded);
+        call->bytes = MAX(drop, call->reading - loaded); // A neighbour's page must not make it cheaper.
     call->again = true;
 }
 
