@@ -18,6 +18,7 @@ _VERSION = "0.5.0"
 _EDITS = ("env", "deviceNodes", "hooks", "mounts")
 _TOOL_SECONDS = 120
 _CHECK_SECONDS = 2
+_LONGEST_PAUSE_SECONDS = 30
 
 
 class CdiError(Exception):
@@ -50,13 +51,15 @@ class CdiSpec:
         log.info("wrote the CDI spec %s", self._path.name)
 
     async def run(self) -> None:
+        pause = _CHECK_SECONDS
         while True:
-            await asyncio.sleep(_CHECK_SECONDS)
+            await asyncio.sleep(pause)
             try:
                 await asyncio.to_thread(self.refresh)
+                pause = _CHECK_SECONDS
             except CdiError as error:
                 log.warning("%s", error)
-                await asyncio.sleep(30)
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _generate(self) -> dict[str, Any]:
         """In the node's root, because the tool may be a shell wrapper and the spec must hold the node's paths."""

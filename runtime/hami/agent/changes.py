@@ -16,7 +16,7 @@ from .mig import discover_instances
 from .settings import Settings
 
 _CHECK_SECONDS = 2
-_SECOND_OPINION_SECONDS = 30
+_SLOW_CHECK_SECONDS = 30
 
 
 class StartAfresh(Exception):
@@ -36,21 +36,32 @@ async def watch_for_changes(settings: Settings, inventory: Inventory) -> None:
     library = identify_library(settings.driver_root)
     known = {uuid for _, uuid, _ in answering_cards()}
     is_complete, layout = all_answer(), _mig_layout(inventory)
+    waited, patience = 0, _CHECK_SECONDS
     while True:
-        for _ in range(_SECOND_OPINION_SECONDS // _CHECK_SECONDS):
-            await asyncio.sleep(_CHECK_SECONDS)
-            require_same_driver(settings.driver_root, library)
-            # An edit that spoils the configuration leaves the running agent as it is.
-            with suppress(OSError, ValueError):
-                if settings.node_config() != inventory.config:
-                    raise StartAfresh("this node's configuration changed")
-        if inventory.faults or not is_complete:
-            # NVML can go on calling a card lost after a reset has brought it back.
-            silent = {uuid for uuid in known if trouble_with(uuid)}
-            if await asyncio.to_thread(_fresh_uuids, settings.driver_root) - (known - silent):
+        await asyncio.sleep(_CHECK_SECONDS)
+        waited += _CHECK_SECONDS
+        require_same_driver(settings.driver_root, library)
+        # An edit that spoils the configuration leaves the running agent as it is.
+        with suppress(OSError, ValueError):
+            if settings.node_config() != inventory.config:
+                raise StartAfresh("this node's configuration changed")
+        if is_complete and not inventory.faults:
+            patience = _CHECK_SECONDS
+            if waited >= _SLOW_CHECK_SECONDS:
+                waited = 0
+                if await asyncio.to_thread(_mig_layout, inventory) != layout:
+                    raise StartAfresh("the MIG instances changed")
+        elif waited >= patience:
+            waited, patience = 0, min(2 * patience, _SLOW_CHECK_SECONDS)
+            if await asyncio.to_thread(_has_a_card_come_back, settings.driver_root, known):
                 raise StartAfresh("a card has come back")
-        elif await asyncio.to_thread(_mig_layout, inventory) != layout:
-            raise StartAfresh("the MIG instances changed")
+
+
+def _has_a_card_come_back(root: Path, known: set[str]) -> bool:
+    """NVML can go on calling a card lost after a reset has brought it back, so a new process is asked."""
+    silent = set(filter(trouble_with, known))
+    fresh = _fresh_uuids(root)
+    return bool(fresh - known) or any(map(trouble_with, fresh & silent))
 
 
 def _mig_layout(inventory: Inventory) -> object:
