@@ -13,8 +13,9 @@ export PATH := $(BIN):$(PATH)
 
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+TWO_AT_A_TIME := --numprocesses=2 --dist=worksteal
 endif
-.PHONY: help demo test check lint unit test-shim test-lab test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
+.PHONY: help demo test check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -24,9 +25,9 @@ demo: lab-up  ## Start the lab and install GPU sharing on it
 	@lab/run ansible-playbook hami.gpu.site
 	@cat scripts/next-steps.txt
 
-# The lab's tests wait for half of their time, and the linters and unit tests use it.
-test: test-shim lab-tools  ## Every check that needs no GPU
-	$(MAKE) --no-print-directory --jobs=3 SIDE_BY_SIDE=1 test-lab check
+# The lab's tests leave a core idle for most of their time, so the rest runs beside them, one process at a time.
+test: test-tools lab-tools  ## Every check that needs no GPU
+	$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab check test-shim test-chart
 
 check: lint unit  ## Linters, type checker and unit tests
 
@@ -42,16 +43,18 @@ lint: test-tools
 	$(CPPCHECK) --include=$$(echo $(QUEUE_HEADER)) runtime/simulator
 
 unit: test-tools
-	$(BIN)/pytest -q --numprocesses=2 tests/sanity tests/browser tests/unit
+	$(BIN)/pytest -q $(TWO_AT_A_TIME) tests/sanity tests/browser tests/unit
 
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
-	$(BIN)/pytest -q --numprocesses=3 --dist=worksteal tests/shim tests/simulator tests/smoke
+	$(BIN)/pytest -q $(TWO_AT_A_TIME) tests/shim tests/simulator tests/smoke
 
 test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
 	trap lab/down EXIT && lab/up --fresh \
 	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
 	&& $(ROOT_PYTEST) --durations=5 tests/cluster tests/lab
-	$(ROOT_PYTEST) -q --numprocesses=2 tests/chart tests/examples
+
+test-chart: test-tools lab-tools  ## The chart and the manual's examples
+	$(ROOT_PYTEST) -q $(TWO_AT_A_TIME) tests/chart tests/examples
 
 test-gpu:  ## On a machine with a GPU, after `make shim`
 	$(PYTHON) -m pytest tests/driver

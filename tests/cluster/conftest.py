@@ -9,7 +9,7 @@ from tests.support import lab
 
 def pytest_collection_modifyitems(items):
     """The installed lab that molecule leaves is used first, and the tests that use up a fresh one come last."""
-    order = {"installed": 0, "untouched": 1, "fresh": 2}
+    order = {"installed": 0, "untouched": 1, "fresh": 2, "first_install": 2}
     items.sort(key=lambda item: max((order[name] for name in item.fixturenames if name in order), default=3))
 
 

@@ -1,7 +1,6 @@
 """From an untouched lab to one that shares GPUs without a network, and back."""
 
 import re
-from collections import Counter
 
 from lab.layout import ACCESS, STATE
 from tests.support import lab
@@ -99,9 +98,3 @@ def test_a_site_is_installed_from_a_bundle_and_removed_without_a_trace(fresh, tm
     lab.eventually(lambda: "Lease hami-maintenance" not in site_state())
     after = site_state()
     assert {line for line in after ^ before if not re.match(KUBERNETES_OWN, line)} == set()
-
-
-def test_a_converged_run_makes_at_most_three_module_calls_on_each_node(installed):
-    output = succeeded(lab.playbook("site", "-vvv")).output
-    calls = Counter(re.findall(r"^<(\S+)> SSH: EXEC .*python", output, flags=re.MULTILINE))
-    assert [count <= 3 for count in calls.values()] == [True, True], output

@@ -1,4 +1,6 @@
 import json
+import re
+from collections import Counter
 
 import pytest
 
@@ -26,13 +28,15 @@ def assert_stopped(result, *texts):
         assert result.says(text), result.output
 
 
-def test_a_second_run_changes_nothing(installed):
+def test_a_second_run_changes_nothing_and_makes_at_most_three_module_calls_on_each_node(installed):
     before = lab.footprint()
-    result = lab.playbook("site")
+    result = lab.playbook("site", "-vvv")
     assert (result.status, result.changes) == (0, 0), result.output
     assert result.says("5 cards on 2 nodes")
     assert result.says("Changed: nothing")
     assert lab.footprint() == before
+    calls = Counter(re.findall(r"^<(\S+)> SSH: EXEC .*python", result.output, flags=re.MULTILINE))
+    assert [count <= 3 for count in calls.values()] == [True, True], result.output
 
 
 def test_the_record_leads_to_the_files_as_they_were(installed):

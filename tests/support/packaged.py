@@ -1,3 +1,5 @@
+"""The collection as users install it, outside the checkout."""
+
 import shutil
 import subprocess
 import tarfile
@@ -36,12 +38,3 @@ def site_from(source, folder):
     elsewhere = ["env", f"ANSIBLE_CONFIG={work}/ansible.cfg"]
     lab.run(*elsewhere, "ansible-galaxy", "collection", "install", source(folder / "source"), cwd=work)
     return lambda: lab.run(*elsewhere, "ansible-playbook", "hami.gpu.site", "-e", "hami_image_registry=", cwd=work)
-
-
-def test_site_runs_from_a_tarball_and_from_git_alike(fresh, tmp_path_factory):
-    first, second = (site_from(source, tmp_path_factory.mktemp("installed"))() for source in (tarball, git_url))
-    assert first.says("load it onto worker-1, worker-2")
-    for result in (first, second):
-        assert result.says("Smoke Job on worker-1, worker-2: Test PASSED")
-    # The image and the chart are named after their files, so the two installations hold the same ones.
-    assert second.changes == 0, second.output
