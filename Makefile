@@ -5,6 +5,7 @@ RUN_REQUIREMENTS := requirements.txt lab/requirements.txt runtime/shim/requireme
 TEST_REQUIREMENTS := runtime/requirements.txt $(wildcard tests/requirements.txt tests/*/requirements.txt)
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check $(addprefix -r ,$(1))
 ROOT_PYTEST := $(AS_ROOT) env HAMI_CORPUS="$(HAMI_CORPUS)" $(BIN)/pytest -p no:cacheprovider
+TWO_AT_A_TIME := --numprocesses=2 --dist=worksteal
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability
 # cppcheck cannot parse the simulator's lists without their macros.
 QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc/sys/queue.h
@@ -13,9 +14,8 @@ export PATH := $(BIN):$(PATH)
 
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
-TWO_AT_A_TIME := --numprocesses=2 --dist=worksteal
 endif
-.PHONY: help demo test check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
+.PHONY: help demo test beside-the-lab check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -27,7 +27,10 @@ demo: lab-up  ## Start the lab and install GPU sharing on it
 
 # The lab's tests leave a core idle for most of their time, so the rest runs beside them, one process at a time.
 test: test-tools lab-tools  ## Every check that needs no GPU
-	$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab check test-shim test-chart
+	$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab beside-the-lab
+
+beside-the-lab:
+	$(MAKE) --no-print-directory SIDE_BY_SIDE= TWO_AT_A_TIME= check test-shim test-chart
 
 check: lint unit  ## Linters, type checker and unit tests
 

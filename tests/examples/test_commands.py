@@ -167,7 +167,8 @@ class Shell:
             case ["-m", "pytest", *rest]:
                 self.on_pytest(*rest)
             case ["-m", module, *rest]:
-                self.has(module.replace(".", "/") + "/__main__.py")
+                path = module.replace(".", "/")
+                self.has(f"{path}/__main__.py" if (self.folder / path).is_dir() else f"{path}.py")
                 stop_after_parsing(lambda: runpy.run_module(module, run_name="__main__"), rest)
             case ["build/simulator/install", *rest]:
                 stop_after_parsing(lambda: simulator_install.main(Path()), rest)
