@@ -39,7 +39,8 @@ def stop_after_parsing(start_program, arguments):
     def parse_and_stop(parser, *_):
         # What the reader must fill in, such as a peer's PATH, is left out with its flag.
         blanks = {flag: value for flag, value in pairwise(arguments) if value.startswith("PATH")}
-        assert set(blanks) <= set(re.findall(r"--[\w-]+", parser.format_help()))
+        for flag in blanks:
+            parser._option_string_actions[flag].required = False
         parse(parser, [word for word in arguments if word not in (*blanks, *blanks.values())])
         raise Parsed
 
