@@ -4,18 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support import lab
+from tests.support import lab, other_plugin
 from tests.support.objects import container
 from tests.support.packaged import git_url, site_from, tarball
 
 SEES_ALL = {"env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]}
 TENANT = lab.Tenant("default")
-
-
-def make_nvidia_the_default():
-    config = lab.ssh("worker-1", "cat /etc/containerd/config.toml")
-    config = config.replace("SystemdCgroup =", 'BinaryName = "/usr/bin/nvidia-container-runtime"\nSystemdCgroup =')
-    lab.run("ssh", "worker-1", "cat > /etc/containerd/config.toml && systemctl restart containerd", stdin=config)
 
 
 def sees_cards(name):
@@ -29,7 +23,7 @@ def sees_cards(name):
 def first_install(tmp_path_factory):
     lab.ensure_untouched()
     lab.spoil()
-    make_nvidia_the_default()
+    other_plugin.make_nvidia_the_default_runtime(["worker-1"])
     assert sees_cards("relies")
     plan = lab.playbook("site", "--check")
     TENANT.kubectl("delete", "pod", "relies")

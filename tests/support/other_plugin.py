@@ -57,8 +57,8 @@ def offered():
     return [int(node["status"]["allocatable"].get("nvidia.com/gpu", 0)) for node in nodes]
 
 
-def make_nvidia_the_default_runtime():
+def make_nvidia_the_default_runtime(nodes=lab.WORKERS):
     """As the plugin's manual, and HAMi's, tell users to."""
-    for node in lab.WORKERS:
+    for node in nodes:
         edit = """'s|^ *SystemdCgroup =|  BinaryName = "/usr/bin/nvidia-container-runtime"\\n&|'"""
         lab.ssh(node, f"sed -i {edit} /etc/containerd/config.toml && systemctl restart containerd")
