@@ -76,7 +76,7 @@ class ControllerAction(ActionBase):  # type: ignore[misc]
 
     @cached_property
     def cluster(self) -> Cluster:
-        return connect(self.settings.kubeconfig, self.settings.context, self.scratch / "discovery.json")
+        return connect(self.settings.kubeconfig, self.settings.context, self.scratch)
 
     @property
     def scratch(self) -> Path:

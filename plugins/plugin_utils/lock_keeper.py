@@ -61,7 +61,7 @@ def _lives(pid: int) -> bool:
 
 def main(kubeconfig: str, context: str, holder: str, controller: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        cluster = connect(kubeconfig, context, Path(scratch, "discovery.json"))
+        cluster = connect(kubeconfig, context, Path(scratch))
         keep(Lock(cluster, holder), lambda: _lives(int(controller)))
 
 

@@ -12,7 +12,7 @@ import yaml
 from ansible_collections.hami.gpu.plugins.plugin_utils.errors import SiteError
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.cluster import connect
 
-cluster = connect("", "", Path(tempfile.mkdtemp()) / "discovery.json")
+cluster = connect("", "", Path(tempfile.mkdtemp()))
 
 
 def apply(path, item):

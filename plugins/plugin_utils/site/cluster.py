@@ -86,13 +86,17 @@ class Cluster:
             return bytes(response.data)
 
 
-def connect(kubeconfig: str, context: str, discovery_cache: Path) -> Cluster:
+def connect(kubeconfig: str, context: str, scratch: Path) -> Cluster:
+    """`scratch` must be private, and removed by its owner: it gets the credentials that the kubeconfig embeds."""
     if _MISSING:
         raise SiteError(f"{_MISSING} in the Python that runs Ansible. Run `pip install kubernetes openshift` there.")
     source = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
     configuration = client.Configuration()
     try:
-        config.load_kube_config(source, context or None, configuration, persist_config=False)
+        # The loader's own clean-up runs at exit, which Ansible's task processes skip.
+        config.load_kube_config(
+            source, context or None, configuration, persist_config=False, temp_file_path=str(scratch)
+        )
     except Exception as error:  # The loader lets YAML, file and key errors through as they are.
         raise SiteError(
             f"The kubeconfig {source} cannot be used: {error} Set hami_kubeconfig and hami_context to your cluster's."
@@ -109,7 +113,7 @@ def connect(kubeconfig: str, context: str, discovery_cache: Path) -> Cluster:
             raise SiteError(
                 f"{configuration.host} answers, but not as a Kubernetes API server. Check the server in {source}."
             ) from error
-        return Cluster(DynamicClient(api, cache_file=str(discovery_cache)), configuration.host, version)
+        return Cluster(DynamicClient(api, cache_file=str(scratch / "discovery.json")), configuration.host, version)
 
 
 @contextmanager
