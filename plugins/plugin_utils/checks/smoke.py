@@ -21,6 +21,7 @@ PASSED = "Test PASSED"
 _SCC_ANNOTATION = "openshift.io/scc"
 # The log then comes with the pod's status, so judging any number of nodes takes one read.
 _KEEPING_THE_LOG = f'"$@" 2>&1 | tee /dev/termination-log; grep -qx "{PASSED}" /dev/termination-log'
+_ENDED = ("Succeeded", "Failed")
 _NO_ROOM = (*CARD_IS_FULL, "Insufficient ", "Too many pods")
 
 
@@ -74,7 +75,7 @@ class Smoke:
         }
 
     def faults(self, item: Object, node: GpuNode, log: Sequence[str]) -> Iterator[str]:
-        spec, pod = item["spec"], read_pod(item)
+        spec, pod, phase = item["spec"], read_pod(item), _coming_phase(item)
         expected = {
             "schedulerName": self.values["schedulerName"],
             "runtimeClassName": self.values["devicePlugin"]["runtimeClassName"],
@@ -92,9 +93,9 @@ class Smoke:
             (True, self.memory_mib, CORE_SHARE)
         ]:
             yield f"the pod's grant is {list(slices)}, not {self.memory_mib} MiB and {CORE_SHARE} cores on this node"
-        elif not self.settings.smoke_image and pod.finished and f"cards: {slices[0].uuid}" not in log:
+        elif not self.settings.smoke_image and phase in _ENDED and f"cards: {slices[0].uuid}" not in log:
             yield f"the pod did not see exactly its granted card, {slices[0].uuid}"
-        if (phase := item["status"]["phase"]) != "Succeeded":
+        if phase != "Succeeded":
             yield f"the pod is {phase}"
         elif PASSED not in log:
             yield f"the pod did not print {PASSED}"
@@ -146,9 +147,25 @@ def scheduler_to_name(values: Mapping[str, Any]) -> str:
     return "default-scheduler" if is_overwritten else str(values["schedulerName"])
 
 
+def _ends(pod: Object) -> list[Object]:
+    """How each container ended; empty for one that has not."""
+    return [one["state"].get("terminated", {}) for one in pod["status"].get("containerStatuses", ())]
+
+
+def _coming_phase(pod: Object) -> str:
+    if not is_being_torn_down(pod):
+        return str(pod["status"]["phase"])
+    return "Failed" if any(end["exitCode"] for end in _ends(pod)) else "Succeeded"
+
+
+def is_being_torn_down(pod: Object) -> bool:
+    """Its containers have ended. The kubelet takes another second to remove the sandbox, and then sets the phase."""
+    ends = _ends(pod)
+    return pod["status"]["phase"] not in _ENDED and bool(ends) and all(ends)
+
+
 def kept_log(pod: Object) -> list[str]:
-    ends = (one["state"].get("terminated", {}) for one in pod["status"].get("containerStatuses", ()))
-    return [line for end in ends for line in end.get("message", "").splitlines()]
+    return [line for end in _ends(pod) for line in end.get("message", "").splitlines()]
 
 
 def found_no_room(pod: Object) -> bool:
@@ -157,4 +174,4 @@ def found_no_room(pod: Object) -> bool:
 
 
 def is_decided(pod: Object) -> bool:
-    return read_pod(pod).finished or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())
+    return _coming_phase(pod) in _ENDED or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())

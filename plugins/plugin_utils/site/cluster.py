@@ -59,10 +59,10 @@ class Cluster:
     def patch(self, path: str, body: Object) -> None:
         self.request("PATCH", path, body, content_type="application/merge-patch+json")
 
-    def delete(self, path: str) -> None:
+    def delete(self, path: str, **options: Any) -> None:
         """With what it owns. An object that is already gone is no error."""
         try:
-            self.request("DELETE", path, propagation_policy="Background")
+            self.request("DELETE", path, propagation_policy="Background", **options)
         except ApiRefusal as refusal:
             if refusal.status != NOT_FOUND:
                 raise

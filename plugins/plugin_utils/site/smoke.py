@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ....runtime.hami.model.nodes import GpuNode, read_node
 from ....runtime.hami.model.objects import Object
-from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_decided, kept_log
+from ..checks.smoke import RUN_LABEL, Smoke, found_no_room, is_being_torn_down, is_decided, kept_log
 from ..errors import SiteError
 from ..objects import is_selected
 from ..plan.values import agent_selector, effective
@@ -75,6 +75,7 @@ class SmokeRun:
         self._id = secrets.token_hex(4)
         self._selector = f"{RUN_LABEL}={self._id}"
         self._jobs_path = f"/apis/batch/v1/namespaces/{smoke.settings.namespace}/jobs"
+        self._pods_path = f"/api/v1/namespaces/{smoke.settings.namespace}/pods"
 
     def on(self, nodes: Sequence[GpuNode]) -> list[Outcome]:
         try:
@@ -88,8 +89,7 @@ class SmokeRun:
             self._clean_up()
 
     def _pods(self) -> dict[str, Object]:
-        path = f"/api/v1/namespaces/{self._smoke.settings.namespace}/pods"
-        pods = self._cluster.items(path, label_selector=self._selector)
+        pods = self._cluster.items(self._pods_path, label_selector=self._selector)
         return {pod["metadata"]["labels"]["batch.kubernetes.io/controller-uid"]: pod for pod in pods}
 
     def _judge(self, node: GpuNode, job: Object, pod: Object | None) -> Outcome:
@@ -106,4 +106,6 @@ class SmokeRun:
 
     def _clean_up(self) -> None:
         self._cluster.request("DELETE", self._jobs_path, label_selector=self._selector, propagation_policy="Background")
+        for pod in filter(is_being_torn_down, self._pods().values()):
+            self._cluster.delete(f"{self._pods_path}/{pod['metadata']['name']}", grace_period_seconds=0)
         wait_while(self._pods, _CLEAN_UP_SECONDS)
