@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from lab.layout import CACHE
@@ -34,7 +35,7 @@ def cached(name: str, key: str, build: Callable[[Path], object]) -> Path:
     if entry.exists():
         return entry
     CACHE.mkdir(exist_ok=True)
-    with (CACHE / f"{name}.lock").open("w") as lock:  # tests run side by side
+    with _lock_of(entry).open("w") as lock:  # tests run side by side
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not entry.exists():
             draft = UNFINISHED / entry.name
@@ -43,3 +44,18 @@ def cached(name: str, key: str, build: Callable[[Path], object]) -> Path:
             build(draft)
             draft.rename(entry)
     return entry
+
+
+def remove_abandoned_drafts() -> list[Path]:
+    """Return them. A draft that another process is still filling stays."""
+    removed = []
+    for draft in UNFINISHED.glob("*"):
+        with _lock_of(draft).open("w") as lock, suppress(BlockingIOError, FileNotFoundError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(draft)
+            removed.append(draft)
+    return removed
+
+
+def _lock_of(entry: Path) -> Path:
+    return CACHE / f"{entry.name.rpartition('-')[0]}.lock"

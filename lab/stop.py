@@ -4,7 +4,7 @@ import argparse
 import shutil
 
 from lab import cgroups, host_storage, lock
-from lab.cache import UNFINISHED
+from lab.cache import UNFINISHED, remove_abandoned_drafts
 from lab.errors import LabError
 from lab.layout import CACHE, DISCARDED, RECORD, STATE
 
@@ -36,10 +36,10 @@ def clear() -> list[str]:
         processes, cgroup_count = cgroups.remove(tops)
         removed += [f"{processes} processes, with their mounts and namespaces", f"{cgroup_count} cgroups"]
     host_storage.remove_mount_points()
-    for folder in (DISCARDED, *UNFINISHED.glob("*")):
-        if folder.exists():
-            shutil.rmtree(folder)
-            removed.append(str(folder))
+    removed += map(str, remove_abandoned_drafts())
+    if DISCARDED.exists():
+        shutil.rmtree(DISCARDED)
+        removed.append(str(DISCARDED))
     if STATE.exists():
         STATE.rename(DISCARDED)
         removed.append(str(STATE))
