@@ -12,6 +12,8 @@ kind: ClusterConfiguration
 clusterName: hami-lab
 kubernetesVersion: v${kubernetes_version}
 imageRepository: ${registry}
+featureGates:
+  PublicKeysECDSA: true  # RSA keys take over a second to make
 networking:
   podSubnet: ${pod_subnet}
   serviceSubnet: ${service_subnet}
