@@ -7,7 +7,7 @@
     - name: Run in a short window
       ansible.builtin.import_tasks: ../shared/tasks/rollout.yml
       vars:
-        asked: "{{ ours | combine({'hami_rollout_until': '30s'}) }}"
+        asked: "{{ ours | combine({'hami_rollout_until': '20s'}) }}"
 
     - name: Check that the second node was not begun
       ansible.builtin.assert:

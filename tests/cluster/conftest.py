@@ -5,12 +5,20 @@ import secrets
 import pytest
 
 from tests.support import lab
+from tests.support.load import tenant_named
+
+# The installed lab that molecule leaves is used first, and the tests that use up a fresh one come last.
+FIXTURE_ORDER = {"installed": 0, "untouched": 1, "uninstalled_again": 2, "fresh": 3, "first_install": 3}
+# An eviction takes a minute, which other tests fill.
+MARK_ORDER = {"begins_overuse": 1, "beside_overuse": 2, "ends_overuse": 3}
 
 
 def pytest_collection_modifyitems(items):
-    """The installed lab that molecule leaves is used first, and the tests that use up a fresh one come last."""
-    order = {"installed": 0, "untouched": 1, "fresh": 2, "first_install": 2}
-    items.sort(key=lambda item: max((order[name] for name in item.fixturenames if name in order), default=3))
+    def turn(item):
+        by_fixture = max((FIXTURE_ORDER[name] for name in item.fixturenames if name in FIXTURE_ORDER), default=4)
+        return by_fixture, max((MARK_ORDER.get(mark.name, 0) for mark in item.iter_markers()), default=0)
+
+    items.sort(key=turn)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -29,6 +37,11 @@ def untouched():
 
 
 @pytest.fixture
+def uninstalled_again(untouched):
+    """For a test that installs, and shows that it has removed every trace. The next test needs no new lab."""
+
+
+@pytest.fixture
 def fresh(untouched):
     """For tests that install, and may leave anything."""
     lab.spoil()
@@ -42,9 +55,6 @@ def installed():
 
 @pytest.fixture
 def tenant(installed):
-    name = f"tenant-{secrets.token_hex(3)}"
-    lab.kubectl("create", "namespace", name)
-    lab.eventually(lambda: lab.get("serviceaccounts", "-n", name)["items"])
-    yield lab.Tenant(name)
-    lab.kubectl("delete", "deployments,pods", "--all", "-n", name)
-    lab.kubectl("delete", "namespace", name, "--wait=false")
+    tenant = tenant_named(f"tenant-{secrets.token_hex(3)}")
+    yield tenant
+    tenant.remove()

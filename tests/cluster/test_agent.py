@@ -15,7 +15,8 @@ SEES_ALL = {"env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]}
 
 
 def site(**plugin_values):
-    result = lab.playbook("site", hami_values={"devicePlugin": plugin_values})
+    """Always with a short quiet time, so that the agents are not replaced for that alone."""
+    result = lab.playbook("site", hami_values={"devicePlugin": {"xidQuietSeconds": 3, **plugin_values}})
     assert result.status == 0, result.output
     return result
 
@@ -23,7 +24,7 @@ def site(**plugin_values):
 @pytest.fixture(scope="module", autouse=True)
 def usual_values_afterwards():
     yield
-    site()
+    lab.run("ansible-playbook", "hami.gpu.site")
 
 
 def worker_1():
@@ -51,6 +52,21 @@ def test_a_pod_runs_on_both_containerd_versions(installed, strategy):
     assert site(deviceListStrategy=strategy).says("Smoke Job on worker-1, worker-2: Test PASSED")
 
 
+def test_mig_instances_and_a_nodes_own_configuration(tenant):
+    entry = {"name": "worker-2", "devicesplitcount": 3, "filterdevices": {"index": [0]}}
+    try:
+        lab.ssh("worker-1", "nvidia-simulator reinstall --cards A100:1g.5gb+1g.5gb+3g.20gb")
+        result = site(migStrategy="mixed", nodeConfiguration={"config": json.dumps({"nodeconfig": [entry]})})
+        assert result.says("worker-1: MIG instances only")
+        assert lab.get("node", "worker-2")["status"]["allocatable"]["nvidia.com/gpu"] == "6"
+        tenant.create(lab.manifest("mig", container(**{"mig-3g.20gb": 1}, extra=SEES_ALL)))
+        tenant.wait_for(1)
+        assert tenant.execute("mig", "nvidia-smi", "-L").count("MIG ") == 1
+    finally:
+        lab.ssh("worker-1", USUAL_CARDS)
+    lab.eventually(lambda: worker_1().offers_its_cards)
+
+
 def test_cdi_survives_a_new_driver_and_a_reboot(tenant):
     assert site().says("Smoke Job on worker-1, worker-2: Test PASSED")
     try:
@@ -69,25 +85,8 @@ def test_cdi_survives_a_new_driver_and_a_reboot(tenant):
     run_on_worker_1(tenant, "rebooted")
 
 
-def test_mig_instances_and_a_nodes_own_configuration(tenant):
-    entry = {"name": "worker-2", "devicesplitcount": 3, "filterdevices": {"index": [0]}}
-    try:
-        lab.ssh("worker-1", "nvidia-simulator reinstall --cards A100:1g.5gb+1g.5gb+3g.20gb")
-        result = site(
-            migStrategy="mixed", xidQuietSeconds=3, nodeConfiguration={"config": json.dumps({"nodeconfig": [entry]})}
-        )
-        assert result.says("worker-1: MIG instances only")
-        assert lab.get("node", "worker-2")["status"]["allocatable"]["nvidia.com/gpu"] == "6"
-        tenant.create(lab.manifest("mig", container(**{"mig-3g.20gb": 1}, extra=SEES_ALL)))
-        tenant.wait_for(1)
-        assert tenant.execute("mig", "nvidia-smi", "-L").count("MIG ") == 1
-    finally:
-        lab.ssh("worker-1", USUAL_CARDS)
-    lab.eventually(lambda: worker_1().offers_its_cards)
-
-
 def test_a_fault_marks_one_card_names_its_tenants_and_clears(tenant):
-    site(xidQuietSeconds=3)
+    site()
     run_on_worker_1(tenant, "on-t4", annotations={"nvidia.com/use-gputype": "T4"})
     lab.ssh("worker-1", "nvidia-simulator lose 0")
     try:
@@ -113,7 +112,7 @@ def test_a_workload_outlives_restarts_of_the_agent_containerd_and_the_kubelet(te
     tenant.wait_for(1)
     lab.kubectl("delete", "pod", "-n", "hami-system", agent_on_worker_1()["metadata"]["name"])
     lab.ssh("worker-1", "systemctl restart containerd kubelet")
-    assert lab.playbook("site", hami_values={"devicePlugin": {"xidQuietSeconds": 3}}).status == 0
+    site()
     assert_sees_its_grant(tenant, "steady")
 
 

@@ -103,6 +103,7 @@ def may_use(account, name):
     return json.loads(lab.kubectl("create", "-f", "-", "-o", "json", stdin=json.dumps(review)))["status"]["allowed"]
 
 
+@pytest.mark.beside_overuse
 def test_the_module_scc_makes_repairs_reuses_and_removes(scc):
     name = "hami-device-plugin"
     outcomes, result = scc({}, flags=["--check"])

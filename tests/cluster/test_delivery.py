@@ -54,7 +54,7 @@ def skip_the_kubelets_five_minutes(node):
     lab.ssh(node, "systemctl start kubelet")
 
 
-def test_a_site_is_installed_from_a_bundle_and_removed_without_a_trace(fresh, tmp_path):
+def test_a_site_is_installed_from_a_bundle_and_removed_without_a_trace(uninstalled_again, tmp_path):
     lab.eventually(lambda: lab.get("configmap", "kube-root-ca.crt") and lab.get("serviceaccount", "default"))
     before = site_state()
     lab.molecule("offline")

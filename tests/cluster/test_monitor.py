@@ -1,15 +1,18 @@
-"""One scene on the lab's A100, since an eviction takes a minute. Prometheus is questioned meanwhile."""
+"""One scene on the lab's A100, since an eviction takes a minute. Other tests run meanwhile."""
 
 import json
 import re
 import time
+from datetime import datetime
 
+import pytest
 import yaml
 
 from hami.model.overuse import OVERUSE_ANNOTATION
 from hami.model.pods import read_pod
 from hami.model.vocabulary import MIB
 from tests.support import lab, prometheus
+from tests.support.load import tenant_named
 from tests.support.objects import container
 
 NODE, NAMESPACE = "worker-1", "hami-system"
@@ -31,6 +34,8 @@ with cuda.context(0):
 """
 HELD_MIB = {"neighbour": 2000, "greedy": 6000, "guarded": 6000, "stray": 100}
 LARGEST_CONTEXT_MIB = 600
+SCENE = lab.Tenant("overuse")
+SEEN = {("greedy", "GpuMemoryOverLimit"), ("guarded", "GpuMemoryOverLimit"), ("stray", "GpuNotGranted")}
 
 
 def start_scene(tenant):
@@ -54,7 +59,18 @@ def start_scene(tenant):
     )
     stray = lab.manifest("stray", container(extra=extra), nodeName=NODE, runtimeClassName="nvidia")
     assert not tenant.create(stray).status
-    return read_pod(tenant.wait_for(4)["neighbour"]).grant["main"][0].uuid
+    tenant.wait_for(4)
+
+
+@pytest.fixture
+def scene(installed, request):
+    """Started by whichever test finds none, and removed after the last."""
+    if not SCENE.pods():
+        lab.kubectl("delete", "namespace", SCENE.name, "--ignore-not-found")
+        start_scene(tenant_named(SCENE.name))
+    yield SCENE
+    if request.node is [item for item in request.session.items if "scene" in item.fixturenames][-1]:
+        SCENE.remove()
 
 
 def monitoring_objects():
@@ -118,25 +134,29 @@ def without_data(queries):
     return [query for query, series in zip(queries, prometheus.query(*queries), strict=True) if not series]
 
 
-def test_overuse_is_seen_within_seconds_and_evicted_after_a_minute(tenant, tmp_path):
-    began = time.monotonic()
-    card = start_scene(tenant)
-    seen = {("greedy", "GpuMemoryOverLimit"), ("guarded", "GpuMemoryOverLimit"), ("stray", "GpuNotGranted")}
-    lab.eventually(lambda: warnings(tenant) == seen, seconds=30)
+@pytest.mark.begins_overuse
+def test_overuse_is_seen_within_seconds(scene, tmp_path):
+    lab.eventually(lambda: warnings(scene) == SEEN, seconds=30)
+    card = read_pod(scene.pods()["neighbour"]).grant["main"][0].uuid
 
     objects = monitoring_objects()
     with prometheus.running(tmp_path, objects["ServiceMonitor"], objects["PrometheusRule"][0]["spec"]):
         lab.eventually(lambda: len(prometheus.query("up == 1")[0]) == len(lab.WORKERS) + 1, seconds=30)
         # Rules that were judged before every target's first scrape raise alerts that the next round clears.
-        lab.settles(lambda: check_figures(tenant, card), seconds=15)
+        lab.settles(lambda: check_figures(scene, card), seconds=15)
         lab.settles(lambda: check_dashboard(json.loads(objects["ConfigMap"][0]["data"]["hami-gpu.json"])), seconds=15)
-        lab.settles(lambda: check_alerts(tenant), seconds=15)
+        lab.settles(lambda: check_alerts(scene), seconds=15)
 
-    lab.eventually(lambda: "greedy" not in tenant.pods() or time.sleep(2), seconds=90)
-    assert time.monotonic() - began > 60
+
+@pytest.mark.ends_overuse
+def test_overuse_is_evicted_after_a_minute(scene):
+    lab.eventually(lambda: "greedy" not in scene.pods() or time.sleep(1), seconds=90)
     ended = {("greedy", "GpuOveruseEvicted"), ("guarded", "GpuOveruseEvictionFailed")}
-    lab.eventually(lambda: warnings(tenant) == seen | ended, seconds=15)
-    assert tenant.pods("Running").keys() == {"neighbour", "guarded", "stray"}
+    lab.eventually(lambda: warnings(scene) == SEEN | ended, seconds=15)
+    events = lab.get("-n", scene.name, "events", "--field-selector=involvedObject.name=greedy")["items"]
+    at = {one["reason"]: datetime.fromisoformat(one["metadata"]["creationTimestamp"]) for one in events}
+    assert (at["GpuOveruseEvicted"] - at["BindingSucceed"]).total_seconds() >= 60
+    assert scene.pods("Running").keys() == {"neighbour", "guarded", "stray"}
 
-    tenant.kubectl("delete", "pod", "guarded")
+    scene.kubectl("delete", "pod", "guarded")
     lab.eventually(lambda: OVERUSE_ANNOTATION not in lab.get("node", NODE)["metadata"]["annotations"], seconds=15)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import lab
 from tests.support.objects import container
 
@@ -35,6 +37,7 @@ def test_the_agent_serves_again_after_the_kubelet_restarts(tenant):
     assert [tenant.execute(name, *TOTAL) for name in ("before", "after")] == ["1000", "2000"]
 
 
+@pytest.mark.beside_overuse
 def test_an_agents_token_changes_only_its_own_node(installed):
     (pod,) = lab.get(
         "pods",

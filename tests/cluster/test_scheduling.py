@@ -113,6 +113,7 @@ def test_a_marked_namespace_may_lift_its_limits(tenant):
     assert [tenant.execute(name, *TOTAL) for name in variables] == ["40960", "5000"]
 
 
+@pytest.mark.beside_overuse
 def test_an_annotation_on_the_deployment_instead_of_its_pods_gets_a_warning(tenant):
     deployment = yaml.safe_load((lab.CHECKOUT / "examples/shared-card.yaml").read_text())
 
@@ -125,6 +126,7 @@ def test_an_annotation_on_the_deployment_instead_of_its_pods_gets_a_warning(tena
     assert warns()
 
 
+@pytest.mark.beside_overuse
 def test_the_extender_cannot_be_reached_from_outside_its_pod(installed):
     pods = lab.get("pods", "-n", "hami-system", "-l", "hami.io/scheduler-role=leader")["items"]
     address, node = pods[0]["status"]["podIP"], pods[0]["spec"]["nodeName"]
@@ -139,6 +141,7 @@ CORPUS = os.environ.get("HAMI_CORPUS")
 
 
 @pytest.mark.skipif(not CORPUS, reason="HAMI_CORPUS is not set")
+@pytest.mark.beside_overuse
 def test_published_manifests_are_admitted_with_no_warning(tenant):
     reviewed = 0
     for path in sorted(Path(CORPUS, "pods").glob("*.yaml")):

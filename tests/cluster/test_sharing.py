@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from hami.model.pods import read_pod
 from tests.support import lab
 from tests.support.objects import container
@@ -82,6 +84,7 @@ def test_every_container_of_a_burst_gets_its_own_grant(tenant):
     assert checked == 42
 
 
+@pytest.mark.beside_overuse
 def test_the_environment_widens_nothing(tenant):
     greedy = {"NVIDIA_VISIBLE_DEVICES": "all", "CUDA_DEVICE_MEMORY_LIMIT_0": "99999m", "CUDA_DISABLE_CONTROL": "true"}
     env = {"env": [{"name": name, "value": value} for name, value in greedy.items()]}
@@ -94,6 +97,7 @@ def test_the_environment_widens_nothing(tenant):
     assert "nvidia" not in tenant.execute("no-request", "ls", "/dev")
 
 
+@pytest.mark.beside_overuse
 def test_only_the_scheduler_writes_grants(tenant):
     tenant.create(
         lab.manifest("slice", container(gpumem=2000)), lab.manifest("unbound", container(), schedulerName="none")
@@ -116,10 +120,12 @@ def test_only_the_scheduler_writes_grants(tenant):
     tenant.kubectl("annotate", "pod", "slice", "mine=fine")
 
 
+@pytest.mark.beside_overuse
 def test_a_pod_that_bypassed_the_scheduler_gets_no_card(tenant):
     tenant.create(lab.manifest("bypass", container(gpu=1), schedulerName="none", nodeName="worker-1"))
     assert "has no grant" in tenant.wait_for(1, "Failed")["bypass"]["status"]["message"]
 
 
+@pytest.mark.beside_overuse
 def test_a_bad_request_is_denied_with_the_value_to_write(tenant):
     assert tenant.create(lab.manifest("bytes", container(gpumem="16Gi"))).says("write 16384")

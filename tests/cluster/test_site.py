@@ -28,6 +28,7 @@ def assert_stopped(result, *texts):
         assert result.says(text), result.output
 
 
+@pytest.mark.beside_overuse
 def test_a_second_run_changes_nothing_and_makes_at_most_three_module_calls_on_each_node(installed):
     before = lab.footprint()
     result = lab.playbook("site", "-vvv")
@@ -39,6 +40,7 @@ def test_a_second_run_changes_nothing_and_makes_at_most_three_module_calls_on_ea
     assert [count <= 3 for count in calls.values()] == [True, True], result.output
 
 
+@pytest.mark.beside_overuse
 def test_the_record_leads_to_the_files_as_they_were(installed):
     record = json.loads(lab.get("configmap", "-n", "hami-system", "hami-site-record")["data"]["record.json"])
     files = [change for change in record["changes"] if "nvidia handler" in change.get("added", "")]
@@ -61,6 +63,7 @@ def test_a_lost_object_comes_back_and_changed_values_reach_the_nodes(installed):
         assert lab.get("node", "worker-1")["status"]["allocatable"]["nvidia.com/gpu"] == slots
 
 
+@pytest.mark.beside_overuse
 def test_a_kubeconfig_alone_serves_configured_nodes(installed):
     registry, base = lab.run("printenv", "HAMI_LAB_REGISTRY", "HAMI_LAB_BASE_IMAGE").output.split()
     images = {

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import lab
 from tests.support.objects import container
 
@@ -6,6 +8,7 @@ def leftovers():
     return lab.get("jobs,pods", "-n", "hami-system", "-l", "hami.io/smoke-run")["items"]
 
 
+@pytest.mark.beside_overuse
 def test_it_passes_on_every_node_and_says_what_the_simulator_cannot_run(installed):
     result = lab.playbook("smoke")
     assert result.says("Smoke Job on worker-1, worker-2: Test PASSED"), result.output
@@ -13,6 +16,7 @@ def test_it_passes_on_every_node_and_says_what_the_simulator_cannot_run(installe
     assert (result.status, result.changes, leftovers()) == (0, 0, [])
 
 
+@pytest.mark.beside_overuse
 def test_it_fails_when_the_shim_is_taken_away(installed):
     lab.ssh("worker-2", "cd /usr/local/vgpu/shims && for build in *.so; do rm $build; touch $build; done")
     try:
@@ -44,6 +48,7 @@ def test_a_full_node_is_skipped_and_a_cordoned_one_is_tested(tenant):
     assert "all" in tenant.pods("Running")
 
 
+@pytest.mark.beside_overuse
 def test_another_image_runs_its_own_command_as_a_user(installed):
     image = lab.run("printenv", "HAMI_LAB_REGISTRY").output.strip() + "/sample:1"
     script = "--entrypoint=sh,-c,echo I am $(id -u); nvidia-smi -L && echo Test PASSED"
@@ -53,5 +58,6 @@ def test_another_image_runs_its_own_command_as_a_user(installed):
     assert (result.status, result.says("I am 65532")) == (0, True), result.output
 
 
+@pytest.mark.beside_overuse
 def test_an_unknown_node_is_refused(installed):
     assert lab.playbook("smoke", hami_smoke_nodes=["worker-9"]).says("names worker-9, but the GPU nodes are worker-1")

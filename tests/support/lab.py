@@ -184,6 +184,10 @@ class Tenant:
     def wait_for(self, count, phase="Running", seconds=120):
         return eventually(lambda: (pods := self.pods(phase)) and len(pods) >= count and pods, seconds)
 
+    def remove(self):
+        self.kubectl("delete", "deployments,pods", "--all")
+        kubectl("delete", "namespace", self.name, "--wait=false")
+
     def execute(self, pod, *command):
         return self.kubectl("exec", "--quiet", pod, "--", *command).strip()
 
