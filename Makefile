@@ -15,7 +15,7 @@ export PATH := $(BIN):$(PATH)
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
-.PHONY: help demo test beside-the-lab check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
+.PHONY: help demo test beside-the-lab fresh-lab check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -26,11 +26,13 @@ demo: lab-up  ## Start the lab and install GPU sharing on it
 	@cat scripts/next-steps.txt
 
 # The lab's tests leave a core idle for most of their time, so the rest runs beside them, one process at a time.
-test: test-tools lab-tools  ## Every check that needs no GPU
-	$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab beside-the-lab
+test: lab-tools  ## Every check that needs no GPU
+	trap lab/down EXIT && $(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab beside-the-lab
 
-beside-the-lab:
-	$(MAKE) --no-print-directory SIDE_BY_SIDE= TWO_AT_A_TIME= check test-shim test-chart
+# Those that never wait for a clock give way to the lab.
+beside-the-lab: test-tools
+	nice -n 19 $(MAKE) --no-print-directory SIDE_BY_SIDE= TWO_AT_A_TIME= lint test-chart
+	$(MAKE) --no-print-directory SIDE_BY_SIDE= TWO_AT_A_TIME= unit test-shim
 
 check: lint unit  ## Linters, type checker and unit tests
 
@@ -51,10 +53,12 @@ unit: test-tools
 test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke program
 	$(BIN)/pytest -q $(TWO_AT_A_TIME) tests/shim tests/simulator tests/smoke
 
-test-lab: test-tools lab-tools  ## Molecule and the cluster tests; ends with the lab down
-	trap lab/down EXIT && lab/up --fresh \
-	&& lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
+test-lab: test-tools fresh-lab  ## Molecule and the cluster tests; ends with the lab down
+	trap lab/down EXIT && lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
 	&& $(ROOT_PYTEST) --durations=5 tests/cluster tests/lab
+
+fresh-lab: lab-tools
+	lab/up --fresh || { lab/down; false; }
 
 test-chart: test-tools lab-tools  ## The chart and the manual's examples
 	$(ROOT_PYTEST) -q $(TWO_AT_A_TIME) tests/chart tests/examples
