@@ -75,7 +75,7 @@ class Smoke:
         }
 
     def faults(self, item: Object, node: GpuNode, log: Sequence[str]) -> Iterator[str]:
-        spec, pod, phase = item["spec"], read_pod(item), _coming_phase(item)
+        spec, pod, phase = item["spec"], read_pod(item), coming_phase(item)
         expected = {
             "schedulerName": self.values["schedulerName"],
             "runtimeClassName": self.values["devicePlugin"]["runtimeClassName"],
@@ -152,7 +152,7 @@ def _ends(pod: Object) -> list[Object]:
     return [one["state"].get("terminated", {}) for one in pod["status"].get("containerStatuses", ())]
 
 
-def _coming_phase(pod: Object) -> str:
+def coming_phase(pod: Object) -> str:
     if not is_being_torn_down(pod):
         return str(pod["status"]["phase"])
     return "Failed" if any(end["exitCode"] for end in _ends(pod)) else "Succeeded"
@@ -174,4 +174,4 @@ def found_no_room(pod: Object) -> bool:
 
 
 def is_decided(pod: Object) -> bool:
-    return _coming_phase(pod) in _ENDED or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())
+    return coming_phase(pod) in _ENDED or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ....runtime.hami.model.nodes import GpuNode
 from ....runtime.hami.model.objects import Object
-from ..checks.smoke import CONTAINER, Smoke
+from ..checks.smoke import CONTAINER, Smoke, coming_phase
 from ..settings import Settings
 from ..site.cluster import Cluster
 from ..site.smoke import Outcome, SmokeRun
@@ -33,7 +33,7 @@ class NpuSmoke(Smoke):
         return {"containers": [container]} | ({"runtimeClassName": HANDLER} if self.has_runtime_class else {})
 
     def faults(self, item: Object, node: GpuNode, log: Sequence[str]) -> Iterator[str]:
-        if (phase := item["status"]["phase"]) != "Succeeded":
+        if (phase := coming_phase(item)) != "Succeeded":
             yield f"the pod that runs npu-smi is {phase}"
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from ansible_collections.hami.gpu.plugins.plugin_utils.npu.smoke import NpuSmoke
 from ansible_collections.hami.gpu.plugins.plugin_utils.site.smoke import run_smoke
+from hami.model.nodes import GpuNode
 from tests.support.released_cluster import HOME, SETTINGS, ReleasedCluster
 
 
@@ -45,3 +47,10 @@ def test_only_a_pod_in_which_nothing_runs_is_judged_early_and_forced_out(clock, 
     (outcome,) = run_smoke(cluster, SETTINGS)
     assert (outcome.status, outcome.explanation[:1]) == (("failed", [f"n0: {fault}"]) if fault else ("passed", []))
     assert cluster.forced == [f"{HOME}/pods/n0"] * is_forced
+
+
+@pytest.mark.parametrize(("exit_code", "faults"), [(0, []), (1, ["the pod that runs npu-smi is Failed"])])
+def test_an_ascend_pod_is_judged_alike(exit_code, faults):
+    smoke = NpuSmoke(SETTINGS, {}, "image", "huawei.com/Ascend910", has_runtime_class=False)
+    status = {"phase": "Pending", "containerStatuses": [{"state": {"terminated": {"exitCode": exit_code}}}]}
+    assert list(smoke.faults({"status": status}, GpuNode("n0"), [])) == faults
