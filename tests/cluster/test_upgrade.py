@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support import lab
-from tests.support.builds import push_altered, push_build
+from tests.support.builds import own_like_the_checkout, push_altered, push_build
 from tests.support.load import arriving_pods, assert_still_working, start_steady_pods, tenant_named
 
 # It passes cards through NVIDIA's runtime, where today's default is CDI.
@@ -13,11 +13,12 @@ SHIM = "/opt/hami/libvgpu.so"
 
 @pytest.fixture
 def earlier_checkout(tmp_path):
-    command = ["git", "-c", f"safe.directory={lab.CHECKOUT}", "archive", EARLIER_COMMIT]
+    command = ["git", "-c", f"safe.directory={lab.CHECKOUT}", "-c", "tar.umask=user", "archive", EARLIER_COMMIT]
     archive = subprocess.run(command, cwd=lab.CHECKOUT, capture_output=True, check=False)
     if archive.returncode:
         pytest.skip(f"this checkout's history lacks commit {EARLIER_COMMIT}")
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
+    own_like_the_checkout(tmp_path / "runtime")
     return tmp_path
 
 

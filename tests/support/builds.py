@@ -1,9 +1,15 @@
 """Images for the lab's registry that no playbook would build."""
 
+import subprocess
 import tempfile
 from pathlib import Path
 
 from tests.support import lab
+
+
+def own_like_the_checkout(folder):
+    """buildah's cache tells files apart by their owner, and these tests run as root."""
+    subprocess.run(["chown", "--recursive", f"--reference={lab.CHECKOUT / 'runtime'}", folder], check=True)
 
 
 def push_build(name, folder=lab.CHECKOUT / "runtime"):

@@ -185,7 +185,9 @@ class Tenant:
         return eventually(lambda: (pods := self.pods(phase)) and len(pods) >= count and pods, seconds)
 
     def remove(self):
-        self.kubectl("delete", "deployments,pods", "--all")
+        """`kubectl delete --all` would wait for five pods a second."""
+        self.kubectl("delete", "deployments", "--all")
+        eventually(lambda: kubectl("delete", "--raw", f"/api/v1/namespaces/{self.name}/pods") and not self.pods())
         kubectl("delete", "namespace", self.name, "--wait=false")
 
     def execute(self, pod, *command):

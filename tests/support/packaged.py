@@ -5,6 +5,7 @@ import subprocess
 import tarfile
 
 from tests.support import lab
+from tests.support.builds import own_like_the_checkout
 
 GIT = ["git", "-c", "safe.directory=*", "-c", "user.name=test", "-c", "user.email=test@example.com"]
 
@@ -37,4 +38,5 @@ def site_from(source, folder):
     (work / "ansible.cfg").write_text(f"[defaults]\ncollections_path = {folder}/collections\n")
     elsewhere = ["env", f"ANSIBLE_CONFIG={work}/ansible.cfg"]
     lab.run(*elsewhere, "ansible-galaxy", "collection", "install", source(folder / "source"), cwd=work)
+    own_like_the_checkout(folder / "collections")
     return lambda: lab.run(*elsewhere, "ansible-playbook", "hami.gpu.site", "-e", "hami_image_registry=", cwd=work)
