@@ -68,6 +68,7 @@ class ReleasedCluster(FakeCluster):
             schedulerName=SCHEDULER,
             runtimeClassName=self.values["devicePlugin"]["runtimeClassName"],
         )
+        passed["metadata"]["namespace"] = SETTINGS.namespace
         passed["status"]["containerStatuses"] = [{"state": {"terminated": {"message": f"cards: {T4.uuid}\n{PASSED}"}}}]
         self.smoke_pods.append(passed)
         return {"metadata": {"uid": name}}

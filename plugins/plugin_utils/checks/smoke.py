@@ -9,7 +9,7 @@ from ....runtime.hami.model.objects import Object, annotations_of, condition_of
 from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.reasons import CARD_IS_FULL
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ..objects import CANNOT_START, waiting_reasons
+from ..objects import CANNOT_START, has_finished, waiting_reasons
 from ..plan.values import image_reference, pull_secrets
 from ..settings import Settings
 
@@ -21,7 +21,6 @@ PASSED = "Test PASSED"
 _SCC_ANNOTATION = "openshift.io/scc"
 # The log then comes with the pod's status, so judging any number of nodes takes one read.
 _KEEPING_THE_LOG = f'"$@" 2>&1 | tee /dev/termination-log; grep -qx "{PASSED}" /dev/termination-log'
-_ENDED = ("Succeeded", "Failed")
 _NO_ROOM = (*CARD_IS_FULL, "Insufficient ", "Too many pods")
 
 
@@ -75,7 +74,7 @@ class Smoke:
         }
 
     def faults(self, item: Object, node: GpuNode, log: Sequence[str]) -> Iterator[str]:
-        spec, pod, phase = item["spec"], read_pod(item), coming_phase(item)
+        spec, pod = item["spec"], read_pod(item)
         expected = {
             "schedulerName": self.values["schedulerName"],
             "runtimeClassName": self.values["devicePlugin"]["runtimeClassName"],
@@ -93,9 +92,9 @@ class Smoke:
             (True, self.memory_mib, CORE_SHARE)
         ]:
             yield f"the pod's grant is {list(slices)}, not {self.memory_mib} MiB and {CORE_SHARE} cores on this node"
-        elif not self.settings.smoke_image and phase in _ENDED and f"cards: {slices[0].uuid}" not in log:
+        elif not self.settings.smoke_image and _is_over(item) and f"cards: {slices[0].uuid}" not in log:
             yield f"the pod did not see exactly its granted card, {slices[0].uuid}"
-        if phase != "Succeeded":
+        if (phase := coming_phase(item)) != "Succeeded":
             yield f"the pod is {phase}"
         elif PASSED not in log:
             yield f"the pod did not print {PASSED}"
@@ -161,7 +160,11 @@ def coming_phase(pod: Object) -> str:
 def is_being_torn_down(pod: Object) -> bool:
     """Its containers have ended. The kubelet takes another second to remove the sandbox, and then sets the phase."""
     ends = _ends(pod)
-    return pod["status"]["phase"] not in _ENDED and bool(ends) and all(ends)
+    return not has_finished(pod) and bool(ends) and all(ends)
+
+
+def _is_over(pod: Object) -> bool:
+    return has_finished(pod) or is_being_torn_down(pod)
 
 
 def kept_log(pod: Object) -> list[str]:
@@ -174,4 +177,4 @@ def found_no_room(pod: Object) -> bool:
 
 
 def is_decided(pod: Object) -> bool:
-    return coming_phase(pod) in _ENDED or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())
+    return _is_over(pod) or found_no_room(pod) or bool(CANNOT_START & waiting_reasons(pod).keys())

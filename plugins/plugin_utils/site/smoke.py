@@ -16,7 +16,7 @@ from ..waiting import wait_while
 from .cluster import Cluster
 from .evidence import events_of, log_of, section
 from .helm import CHART_NAME, read_release
-from .nearby import nodes_named
+from .nearby import nodes_named, path_of_pod
 from .snapshot import by_name
 
 _CLEAN_UP_SECONDS = 30
@@ -75,7 +75,6 @@ class SmokeRun:
         self._id = secrets.token_hex(4)
         self._selector = f"{RUN_LABEL}={self._id}"
         self._jobs_path = f"/apis/batch/v1/namespaces/{smoke.settings.namespace}/jobs"
-        self._pods_path = f"/api/v1/namespaces/{smoke.settings.namespace}/pods"
 
     def on(self, nodes: Sequence[GpuNode]) -> list[Outcome]:
         try:
@@ -89,7 +88,8 @@ class SmokeRun:
             self._clean_up()
 
     def _pods(self) -> dict[str, Object]:
-        pods = self._cluster.items(self._pods_path, label_selector=self._selector)
+        path = f"/api/v1/namespaces/{self._smoke.settings.namespace}/pods"
+        pods = self._cluster.items(path, label_selector=self._selector)
         return {pod["metadata"]["labels"]["batch.kubernetes.io/controller-uid"]: pod for pod in pods}
 
     def _judge(self, node: GpuNode, job: Object, pod: Object | None) -> Outcome:
@@ -107,5 +107,5 @@ class SmokeRun:
     def _clean_up(self) -> None:
         self._cluster.request("DELETE", self._jobs_path, label_selector=self._selector, propagation_policy="Background")
         for pod in filter(is_being_torn_down, self._pods().values()):
-            self._cluster.delete(f"{self._pods_path}/{pod['metadata']['name']}", grace_period_seconds=0)
+            self._cluster.delete(path_of_pod(pod), grace_period_seconds=0)
         wait_while(self._pods, _CLEAN_UP_SECONDS)
