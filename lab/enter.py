@@ -25,10 +25,10 @@ def main() -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the command would inherit that
         signal.signal(number, signal.SIG_DFL)
     namespaces = ["nsenter", f"--net=/proc/{hub_pid}/ns/net", "unshare", "--mount", "--propagation=slave"]
-    os.execvpe("nsenter", [*namespaces, *host_storage.cover_command(), *command], _environment())
+    os.execvpe("nsenter", [*namespaces, *host_storage.cover_command(), *command], environment())
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     # No proxy can be reached from the lab.
     inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     return {

@@ -10,7 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab.enter import environment
 from lab.layout import STATE
+from lab.record import running_hub
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 # Both go with the lab. The second names the test run that installed on it.
@@ -36,9 +38,18 @@ class Result:
         return text in " ".join(self.output.split())
 
 
+def _way_in(program):
+    """Some 2,000 brief calls need only the lab's network. lab/run and Go's collector would double their cost."""
+    if program in ("kubectl", "ssh") and (hub := running_hub()):
+        return ["nsenter", f"--net=/proc/{hub}/ns/net"], environment() | {"GOGC": "off", "GOMAXPROCS": "1"}
+    return [sys.executable, "-S", CHECKOUT / "lab/run"], None
+
+
 def attempt(*command, stdin="", cwd=CHECKOUT):
+    prefix, variables = _way_in(command[0])
     done = subprocess.run(
-        [sys.executable, "-S", CHECKOUT / "lab/run", *map(str, command)],
+        [*prefix, *map(str, command)],
+        env=variables,
         input=stdin,
         cwd=cwd,
         stdout=subprocess.PIPE,
