@@ -5,8 +5,10 @@ from ..plugin_utils.site.hosts import digest_snapshot
 
 
 class ActionModule(NodeAction):
+    module = "node_snapshot"
+
     def act(self) -> Result:
-        result = self.read("node_snapshot")
+        result = self.read(self.module)
         if "snapshot" in result:
             result["snapshot"] = digest_snapshot(result["snapshot"])
         return result

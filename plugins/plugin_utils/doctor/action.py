@@ -36,12 +36,12 @@ class ExaminingAction(ControllerAction):
             variables = self.variables["hostvars"][name]
             own = self.our_variables_in(variables)
             stop_on(check_host_variables(name, own, self.hami_variables))  # It may be the kubeconfig.
-            node, extra = (variables.get(result, {}) for result in ("__hami_node", "__hami_facts"))
-            if "snapshot" in node and "facts" in extra:
+            node = variables.get("__hami_node", {})
+            if "facts" in node:
                 hosts[name] = rebuild(Host, redacted(asdict(read_host(node["snapshot"]))))
-                facts[name] = rebuild(Facts, redacted(extra["facts"]))
+                facts[name] = rebuild(Facts, redacted(node["facts"]))
             else:
-                silent.setdefault(_why_silent(extra if "snapshot" in node else node), []).append(name)
+                silent.setdefault(_why_silent(node), []).append(name)
         unseen = [f"the driver, runtime and containers of {listed(names)}: {why}" for why, names in silent.items()]
         if not (gpu_hosts or npu_hosts):
             unseen.append("the nodes' drivers, runtimes and containers: the inventory has no gpu_nodes or npu_nodes")

@@ -3,16 +3,9 @@
     msg: The diagnosis is made on localhost. Add it to --limit.
   when: ansible_limit is defined and 'localhost' not in ansible_limit
 
-- name: Read the driver, the toolkit and the runtime
-  hami.gpu.node_snapshot:
+- name: Read the driver, the toolkit, the runtime and the containers
+  hami.gpu.node_facts:
   register: __hami_node
   ignore_unreachable: true
   failed_when: false
   when: hami_snapshot | default('') is falsy
-
-- name: Read the kernel module, the CDI specs and the containers
-  hami.gpu.node_facts:
-  register: __hami_facts
-  ignore_unreachable: true
-  failed_when: false
-  when: __hami_node.snapshot is defined
