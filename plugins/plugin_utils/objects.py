@@ -29,10 +29,6 @@ def is_terminating(item: Object) -> bool:
     return "deletionTimestamp" in item["metadata"]
 
 
-def has_finished(pod: Object) -> bool:
-    return pod["status"].get("phase") in ("Succeeded", "Failed")
-
-
 def is_selected(item: Object, selector: Mapping[str, str]) -> bool:
     return selector.items() <= labels_of(item).items()
 

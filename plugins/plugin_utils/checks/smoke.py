@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....runtime.hami.model.nodes import GpuNode
-from ....runtime.hami.model.objects import Object, annotations_of, condition_of
+from ....runtime.hami.model.objects import Object, annotations_of, condition_of, has_finished
 from ....runtime.hami.model.pods import read_pod
 from ....runtime.hami.model.reasons import CARD_IS_FULL
 from ....runtime.hami.model.vocabulary import Vocabulary, read_vocabulary
-from ..objects import CANNOT_START, has_finished, waiting_reasons
+from ..objects import CANNOT_START, waiting_reasons
 from ..plan.values import image_reference, pull_secrets
 from ..settings import Settings
 

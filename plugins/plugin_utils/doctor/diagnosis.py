@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
+from ....runtime.hami.model.objects import has_finished
 from ..checks.finding import Finding
 from ..checks.hosts import check_hosts
 from ..checks.preflight import check_site
 from ..memory import collector_paused
-from ..objects import has_finished
 from .catalogue import finding, kind_of
 from .checks.agents import check_agents
 from .checks.ascend import check_ascend, npu_nodes

@@ -6,10 +6,10 @@ from functools import cache, cached_property
 from typing import Any
 
 from ....runtime.hami.model.nodes import GpuNode, read_node
-from ....runtime.hami.model.objects import Object
+from ....runtime.hami.model.objects import Object, has_finished
 from ....runtime.hami.model.pods import Pod, read_pod
 from ....runtime.hami.model.vocabulary import Vocabulary
-from ..objects import has_finished, is_ready, is_terminating, name_of
+from ..objects import is_ready, is_terminating, name_of
 from ..plan.survey import Survey
 from ..plan.values import Values, effective
 from ..settings import declared_variables, read_settings

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from ....runtime.hami.model.objects import Object, annotations_of
+from ....runtime.hami.model.objects import Object, annotations_of, has_finished
 from ..checks.smoke import RUN_LABEL
 from ..node_rules import admits, why_closed
 from ..npu.nodes import holds_npus
-from ..objects import has_finished, holds_gpus, is_terminating, labels_of, name_of, pods_of
+from ..objects import holds_gpus, is_terminating, labels_of, name_of, pods_of
 from ..site.snapshot import SCHEDULER
 from .options import Options
 

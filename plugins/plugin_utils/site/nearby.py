@@ -3,8 +3,8 @@
 import json
 from collections.abc import Collection
 
-from ....runtime.hami.model.objects import Object
-from ..objects import has_finished, is_ready
+from ....runtime.hami.model.objects import Object, has_finished
+from ..objects import is_ready
 from .cluster import Cluster
 from .snapshot import AGENT, MOCK_PLUGIN, SCHEDULER, by_name
 

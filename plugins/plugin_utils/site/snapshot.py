@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ....runtime.hami.model.objects import Object, annotations_of
+from ....runtime.hami.model.objects import UNFINISHED, Object, annotations_of
 from ..gpu_operator.policy import POLICIES, active_policy
 from ..objects import is_ready
 from .cluster import Cluster
@@ -77,7 +77,7 @@ def ready_nodes(cluster: Cluster) -> dict[str, Object]:
 
 
 def unfinished_pods(cluster: Cluster) -> list[Object]:
-    return cluster.items("/api/v1/pods", field_selector="status.phase!=Succeeded,status.phase!=Failed")
+    return cluster.items("/api/v1/pods", field_selector=UNFINISHED)
 
 
 def our_pods(cluster: Cluster, namespace: str) -> list[Object]:

@@ -5,9 +5,9 @@ import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ....runtime.hami.model.objects import Object
+from ....runtime.hami.model.objects import Object, has_finished
 from ...module_utils import leftovers
-from ..objects import CANNOT_START, has_finished, waiting_reasons
+from ..objects import CANNOT_START, waiting_reasons
 from ..settings import Settings
 from ..site.cluster import ApiRefusal, Cluster
 from ..site.evidence import log_of

@@ -6,6 +6,9 @@ from typing import Any
 
 Object = Mapping[str, Any]
 
+_LAST_PHASES = ("Succeeded", "Failed")
+UNFINISHED = ",".join(f"status.phase!={phase}" for phase in _LAST_PHASES)  # A field selector for pods.
+
 
 def annotations_of(item: Object) -> Mapping[str, str]:
     return item["metadata"].get("annotations") or {}
@@ -14,6 +17,10 @@ def annotations_of(item: Object) -> Mapping[str, str]:
 def condition_of(item: Object, kind: str) -> Object:
     conditions: list[Object] = item.get("status", {}).get("conditions") or []
     return next((condition for condition in conditions if condition["type"] == kind), {})
+
+
+def has_finished(pod: Object) -> bool:
+    return pod.get("status", {}).get("phase") in _LAST_PHASES
 
 
 def compact_json(value: object) -> str:

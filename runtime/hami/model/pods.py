@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from .grants import GRANT_ANNOTATION, Grant, decode_grant
 from .host_resources import HostResources, requested_by
 from .inherited import read_inherited
-from .objects import Object, annotations_of, condition_of
+from .objects import Object, annotations_of, condition_of, has_finished
 from .preferences import Preferences, read_preferences
 from .quotas import Traits, read_traits
 from .requests import Request, containers_of, read_requests, runs_alone
@@ -63,7 +63,7 @@ def read_pod(item: Object, words: Vocabulary = STANDARD) -> Pod:
         is_refused=not spec.get("nodeName") and _is_refused(item),
         initialized=condition_of(item, "Initialized").get("status") == "True",
         terminating="deletionTimestamp" in metadata,
-        finished=status.get("phase") in ("Succeeded", "Failed"),
+        finished=has_finished(item),
         containers={container["name"]: is_alone for container, is_alone in containers},
         running_containers={
             container["name"]: container["containerID"].rpartition("/")[2]

@@ -10,7 +10,7 @@ from ..kube.mirror import Mirror
 from ..model.budgets import Budget, read_budget
 from ..model.escapes import TRUSTED_LABEL
 from ..model.nodes import GpuNode, read_node
-from ..model.objects import Object
+from ..model.objects import UNFINISHED, Object
 from ..model.overuse import OveruseReport
 from ..model.pods import Pod, read_pod
 from ..model.quotas import Quota, read_quota
@@ -18,9 +18,6 @@ from ..model.vocabulary import Vocabulary
 from ..placement.placer import Placer
 from .reservations import Reservations
 from .waiting import WaitingPods
-
-# A finished pod leaves the selection; a terminating one keeps its share until its containers have stopped.
-_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
 class Cluster:
@@ -38,9 +35,10 @@ class Cluster:
         # Only pack weighs nodes' CPU and memory, and watching every pod is costly in a large cluster.
         self.needs_all_pods = asyncio.Event()
 
+        # A finished pod leaves the selection; a terminating one keeps its share until its containers have stopped.
         def pods(selector: str) -> Mirror[Pod]:
             read = partial(read_pod, words=words)
-            return Mirror(client, "/api/v1/pods", f"{selector},{_UNFINISHED}", read, self._pod_changed, self._pod_ended)
+            return Mirror(client, "/api/v1/pods", f"{selector},{UNFINISHED}", read, self._pod_changed, self._pod_ended)
 
         self.pods = pods(f"spec.schedulerName={scheduler_name}")
         self._other_pods = pods(f"spec.schedulerName!={scheduler_name},spec.nodeName!=")
