@@ -78,10 +78,6 @@ spec:
             failureThreshold: 12
             timeoutSeconds: 10
           {{- end }}
-          lifecycle:
-            # The Service goes on sending reviews here for a moment after the pod is told to stop.
-            preStop:
-              sleep: {seconds: 3}
           resources: {{ toJson $scheduler.extender.resources }}
           securityContext: {{ toJson $restricted }}
         - name: kube-scheduler

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 
 import uvloop
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 # An admission review carries one object of at most 3 MiB, the API server's own limit.
 LARGEST_REQUEST = 4 << 20
@@ -30,14 +31,32 @@ def run_until_terminated(main: Coroutine[None, None, None]) -> None:
 
 @asynccontextmanager
 async def serving(
-    routes: Iterable[web.RouteDef], port: int, host: str | None = None, tls: ssl.SSLContext | None = None
+    routes: Iterable[web.RouteDef],
+    port: int,
+    host: str | None = None,
+    tls: ssl.SSLContext | None = None,
+    drain_seconds: float = 0,
 ) -> AsyncIterator[None]:
-    application = web.Application(client_max_size=LARGEST_REQUEST)
+    """On the way out it answers for `drain_seconds` more, and ends each connection with its next answer."""
+    is_draining = False
+
+    @web.middleware
+    async def close_when_draining(request: web.Request, handler: Handler) -> web.StreamResponse:
+        response = await handler(request)
+        if is_draining:
+            response.force_close()
+        return response
+
+    application = web.Application(client_max_size=LARGEST_REQUEST, middlewares=[close_when_draining])
     application.add_routes(routes)
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=5)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port, ssl_context=tls).start()
-        yield
+        try:
+            yield
+        finally:
+            is_draining = True
+            await asyncio.sleep(drain_seconds)
     finally:
         await runner.cleanup()

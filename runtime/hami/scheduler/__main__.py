@@ -27,6 +27,10 @@ from .new_slots import NewSlots
 from .preemptor import Preemptor
 from .routes import HEALTH_ROUTES, extender_routes, webhook_routes
 
+# After a pod is told to stop, the Service sends it reviews for a moment, and the API server's open connections do for
+# good. A review whose connection is closed under it is not retried, and its pod is refused.
+DRAIN_SECONDS = 3
+
 
 async def serve(options: argparse.Namespace) -> None:
     words, ledger = read_vocabulary(options.vocabulary), Ledger()
@@ -66,11 +70,12 @@ async def serve(options: argparse.Namespace) -> None:
             )
             return web.Response(body=body, content_type="text/plain", charset="utf-8")
 
+        webhook = webhook_routes(admission)
         extender = extender_routes(leadership, Extender(cluster, preemptor), preemptor, binder)
         async with (
             # The extender binds pods with our rights and asks for no credentials, so it stays on loopback.
             serving(extender, options.extender_port, "127.0.0.1"),
-            serving(webhook_routes(admission), options.webhook_port, tls=certificates.context),
+            serving(webhook, options.webhook_port, tls=certificates.context, drain_seconds=DRAIN_SECONDS),
             serving([web.get("/metrics", metrics), *HEALTH_ROUTES], options.metrics_port),
         ):
             await asyncio.Future()
