@@ -47,7 +47,8 @@ async def serving(
             response.force_close()
         return response
 
-    application = web.Application(client_max_size=LARGEST_REQUEST, middlewares=[close_when_draining])
+    middlewares = [close_when_draining] if drain_seconds else []
+    application = web.Application(client_max_size=LARGEST_REQUEST, middlewares=middlewares)
     application.add_routes(routes)
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=5)
     await runner.setup()
