@@ -7,6 +7,7 @@ TEST_REQUIREMENTS := runtime/requirements.txt $(wildcard tests/requirements.txt 
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check $(addprefix -r ,$(1))
 ROOT_PYTEST := $(AS_ROOT) env HAMI_CORPUS="$(HAMI_CORPUS)" $(BIN)/pytest -p no:cacheprovider
 TWO_AT_A_TIME := --numprocesses=2 --dist=worksteal
+LAB_SELECTION := not extended
 CPPCHECK := cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability
 # cppcheck cannot parse the simulator's lists without their macros.
 QUEUE_HEADER := .venv/lib/*/site-packages/ziglang/lib/libc/include/generic-glibc/sys/queue.h
@@ -16,7 +17,7 @@ export PATH := $(BIN):$(PATH)
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
-.PHONY: help demo test beside-the-lab fresh-lab check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
+.PHONY: help demo test test-all beside-the-lab fresh-lab check lint unit test-shim test-lab test-chart test-gpu soak bench docs shim simulator lab-up lab-down test-tools lab-tools
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 18
@@ -27,8 +28,11 @@ demo: lab-up  ## Start the lab and install GPU sharing on it
 	@cat scripts/next-steps.txt
 
 # The lab's tests leave a core idle for most of their time, so the rest runs beside them, one process at a time.
-test: lab-tools  ## Every check that needs no GPU
+test: lab-tools  ## The checks that CI runs; needs no GPU
 	trap lab/down EXIT && $(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 test-lab beside-the-lab
+
+test-all:  ## The same, with the lab's extended cases
+	$(MAKE) --no-print-directory LAB_SELECTION= test
 
 # Those that never wait for a clock give way to the lab.
 beside-the-lab: test-tools
@@ -56,7 +60,7 @@ test-shim: test-tools shim simulator  ## The shim, the simulator and the smoke p
 
 test-lab: test-tools fresh-lab  ## Molecule and the cluster tests; ends with the lab down
 	trap lab/down EXIT && lab/run env MOLECULE_GLOB='molecule/*/molecule.yml' molecule test \
-	&& $(ROOT_PYTEST) --durations=5 tests/cluster tests/lab
+	&& $(ROOT_PYTEST) --durations=5 -m "$(LAB_SELECTION)" tests/cluster tests/lab
 
 fresh-lab: lab-tools
 	lab/up --fresh || { lab/down; false; }

@@ -5,6 +5,7 @@ import pytest
 from hami.model.nodes import read_node
 from hami.model.pods import read_pod
 from tests.support import lab
+from tests.support.extended import mostly_extended
 from tests.support.objects import container
 
 SHOW_CARDS = ["nvidia-smi", "--query-gpu=uuid,memory.total", "--format=csv,noheader,nounits"]
@@ -47,11 +48,12 @@ def run_on_worker_1(tenant, name, memory=1000, **options):
     assert_sees_its_grant(tenant, name)
 
 
-@pytest.mark.parametrize("strategy", ["envvar", "volume-mounts", "cdi-annotations"])
+@pytest.mark.parametrize("strategy", mostly_extended(["envvar", "volume-mounts", "cdi-annotations"], "envvar"))
 def test_a_pod_runs_on_both_containerd_versions(installed, strategy):
     assert site(deviceListStrategy=strategy).says("Smoke Job on worker-1, worker-2: Test PASSED")
 
 
+@pytest.mark.extended
 def test_mig_instances_and_a_nodes_own_configuration(tenant):
     entry = {"name": "worker-2", "devicesplitcount": 3, "filterdevices": {"index": [0]}}
     try:
@@ -67,6 +69,7 @@ def test_mig_instances_and_a_nodes_own_configuration(tenant):
     lab.eventually(lambda: worker_1().offers_its_cards)
 
 
+@pytest.mark.extended
 def test_cdi_survives_a_new_driver_and_a_reboot(tenant):
     assert site().says("Smoke Job on worker-1, worker-2: Test PASSED")
     try:

@@ -38,6 +38,7 @@ def agent_on(node):
     return [pod["metadata"]["name"] for pod in lab.get("pods", "-n", NAMESPACE, *selectors)["items"]]
 
 
+@pytest.mark.extended
 def test_with_helm_4_the_agent_waits_for_the_toolkit_and_says_so(installed):
     node, gate = lab.WORKERS[0], "/run/test-validations"
     values = {

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support import lab
+from tests.support.extended import mostly_extended
 from tests.support.objects import container
 
 NODE = "worker-1"
@@ -27,6 +28,7 @@ async def serve():
 asyncio.run(serve())
 """
 FAULTS = {}
+ONE_OF_EACH_AREA = ("driver-missing", "runtime-overwritten", "scheduler-down", "pod-missed-webhook")
 
 
 def fault(cause):
@@ -284,7 +286,7 @@ def test_a_healthy_lab_has_no_finding_and_doctor_changes_nothing(doctor, tenant)
     assert (doctor.result.status, doctor.result.changes, lab.footprint()) == (0, 0, before)
 
 
-@pytest.mark.parametrize("kind", FAULTS)
+@pytest.mark.parametrize("kind", mostly_extended(FAULTS, *ONE_OF_EACH_AREA))
 def test_a_fault_is_named_first_and_cured_by_its_fix(kind, doctor, tenant):
     steps = FAULTS[kind](doctor, tenant)
     variables = next(steps) or {}

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import lab, other_plugin, stand_in_hami
 from tests.support.load import tenant_named
 from tests.support.objects import container
@@ -54,6 +56,7 @@ def test_hami_is_replaced_under_its_running_pod_and_can_be_brought_back(fresh, t
     assert tenant.pods("Running").keys() == {"old", "fits"}
 
 
+@pytest.mark.extended
 def test_time_sliced_nodes_move_one_by_one_and_back(fresh, monkeypatch):
     other_plugin.make_nvidia_the_default_runtime()
     other_plugin.install(replicas=4)

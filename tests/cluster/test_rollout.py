@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import lab
+from tests.support.extended import mostly_extended
 
 SCHEDULER = ("-n", "hami-system", "-l", "app.kubernetes.io/component=hami-scheduler")
 
@@ -10,7 +11,7 @@ def scheduler_is_spread():
     return sorted(nodes) == list(lab.WORKERS)
 
 
-@pytest.mark.parametrize("scenario", ["blocked", "reboot", "window", "killed"])
+@pytest.mark.parametrize("scenario", mostly_extended(["blocked", "reboot", "window", "killed"], "reboot"))
 def test_scenario(installed, scenario):
     lab.molecule(f"rollout_{scenario}")
     lab.eventually(scheduler_is_spread)
@@ -39,6 +40,7 @@ def roll_the_runtime_back_and_then_out():
     assert "unschedulable" not in node()["spec"]
 
 
+@pytest.mark.extended
 def test_before_any_installation_a_runtime_change_and_an_npu_approval(fresh):
     """Together, since each would cost a fresh lab."""
     roll_the_runtime_back_and_then_out()

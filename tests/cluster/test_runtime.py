@@ -3,6 +3,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from tests.support import lab
 
 UNDO = {"name": "hami.gpu.runtime", "tasks_from": "undo"}
@@ -26,6 +28,7 @@ def serve_the_toolkit_as_packages(node):
         lab.run("ssh", node, "cd /srv/nvidia/stable/deb/* && cat > InRelease", stdin=gpg("--clearsign", stdin=release))
 
 
+@pytest.mark.extended
 def test_one_run_installs_the_toolkit_and_makes_it_a_strict_default_and_both_can_be_undone(fresh):
     node = "worker-1"
     serve_the_toolkit_as_packages(node)
