@@ -5,7 +5,6 @@ import pytest
 from hami.model.nodes import read_node
 from hami.model.pods import read_pod
 from tests.support import lab
-from tests.support.extended import mostly_extended
 from tests.support.objects import container
 
 SHOW_CARDS = ["nvidia-smi", "--query-gpu=uuid,memory.total", "--format=csv,noheader,nounits"]
@@ -48,7 +47,8 @@ def run_on_worker_1(tenant, name, memory=1000, **options):
     assert_sees_its_grant(tenant, name)
 
 
-@pytest.mark.parametrize("strategy", mostly_extended(["envvar", "volume-mounts", "cdi-annotations"], "envvar"))
+@pytest.mark.extended
+@pytest.mark.parametrize("strategy", ["envvar", "volume-mounts", "cdi-annotations"])
 def test_a_pod_runs_on_both_containerd_versions(installed, strategy):
     assert site(deviceListStrategy=strategy).says("Smoke Job on worker-1, worker-2: Test PASSED")
 

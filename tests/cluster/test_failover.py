@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from cryptography import x509
 
 from hami.model.nodes import read_node
@@ -70,6 +71,7 @@ def test_a_burst_survives_a_killed_leader_and_a_restarted_api_server(tenant):
     assert (granted.total(), len(tenant.pods("Pending"))) == (QUOTA_SLICES, 6)
 
 
+@pytest.mark.extended
 def test_other_values_roll_out_and_certificates_rotate_while_pods_keep_being_admitted(tenant):
     values = {
         "scheduler": {"overwriteEnv": "true", "admissionWebhook": {"certificateLifetimeSeconds": 30}},

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support import lab
 
+pytestmark = pytest.mark.extended
+
 UNDO = {"name": "hami.gpu.runtime", "tasks_from": "undo"}
 TRACES = "cat /etc/containerd/config.toml /etc/nvidia-container-runtime/config.toml; find /etc/apt; dpkg -l | grep ^ii"
 
@@ -28,7 +30,6 @@ def serve_the_toolkit_as_packages(node):
         lab.run("ssh", node, "cd /srv/nvidia/stable/deb/* && cat > InRelease", stdin=gpg("--clearsign", stdin=release))
 
 
-@pytest.mark.extended
 def test_one_run_installs_the_toolkit_and_makes_it_a_strict_default_and_both_can_be_undone(fresh):
     node = "worker-1"
     serve_the_toolkit_as_packages(node)

@@ -12,6 +12,8 @@ from hami.model.pods import read_pod
 from tests.support import lab
 from tests.support.objects import container
 
+pytestmark = pytest.mark.extended
+
 OLD_CONTAINERD, NEW_CONTAINERD = lab.WORKERS
 ALL_CARDS = {"nvml-mock.nvidia.com/devices": "true"}
 LIST_CARDS = "nvidia-smi --query-gpu=uuid --format=csv,noheader"
@@ -117,7 +119,6 @@ def test_a_kubeconfig_alone_serves_a_bare_node_and_the_daemon_set_refuses_the_ot
     assert result.says("Smoke Job on worker-2: Test PASSED"), result.output
 
 
-@pytest.mark.extended
 def test_over_ssh_nri_is_turned_on_and_no_registry_is_needed(tenant):
     generated = '[plugins."io.containerd.nri.v1.nri"]\n  disable = true\n'
     lab.run("ssh", OLD_CONTAINERD, "cat >> /etc/containerd/config.toml", stdin=generated)
@@ -127,7 +128,6 @@ def test_over_ssh_nri_is_turned_on_and_no_registry_is_needed(tenant):
     assert lab.playbook("site", "--check", **SIMULATION, hami_image_registry="").says("Plan: nothing to change")
 
 
-@pytest.mark.extended
 def test_each_container_gets_what_the_rules_say(tenant):
     holder = container(gpumem=2000, extra={"command": ["python3", "-c", HOLD_MEMORY]})
     loose = container("loose", extra={"env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]})
@@ -152,7 +152,6 @@ def test_each_container_gets_what_the_rules_say(tenant):
     assert seen_by(excluded, f"watcher-{NEW_CONTAINERD}", TRACES) == ["0"] * 2
 
 
-@pytest.mark.extended
 def test_restarts_disturb_no_running_pod(tenant):
     used = "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits"
     for node in lab.WORKERS:
@@ -173,7 +172,6 @@ def test_restarts_disturb_no_running_pod(tenant):
     assert [seen_by(tenant, f"later-{node}", used) for node in lab.WORKERS] == before
 
 
-@pytest.mark.extended
 def test_one_command_breaks_a_card_and_another_heals_it(tenant):
     command = ["exec", "-n", "hami-system", simulators(NEW_CONTAINERD)[0]["metadata"]["name"], "--", "nvidia-simulator"]
     for action, health in (("lose", [True, False]), ("heal", [True, True])):
@@ -181,7 +179,6 @@ def test_one_command_breaks_a_card_and_another_heals_it(tenant):
         lab.eventually(lambda health=health: [card["health"] for card in cards_of(NEW_CONTAINERD)] == health)
 
 
-@pytest.mark.extended
 def test_the_cards_are_back_after_a_reboot(tenant):
     def boot():
         return lab.get("node", OLD_CONTAINERD)["status"]["nodeInfo"]["bootID"]

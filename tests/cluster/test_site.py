@@ -54,6 +54,7 @@ def test_the_record_leads_to_the_files_as_they_were(installed):
         )
 
 
+@pytest.mark.extended
 def test_a_lost_object_comes_back_and_changed_values_reach_the_nodes(installed):
     lab.kubectl("delete", "mutatingwebhookconfiguration", "hami-webhook")
     assert lab.playbook("site", "--check").says("it has lost MutatingWebhookConfiguration hami-webhook")
