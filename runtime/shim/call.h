@@ -10,8 +10,6 @@ struct call {
     void *subject;   // The pool, lane or other record that the call concerns.
     bool per_thread; // Stream 0 means the thread's own stream.
     bool again;      // Set after the driver's function to have it called once more.
-    int attempts;
-    int64_t deadline; // For those attempts.
     int kind;
     uint64_t reading;
 };

@@ -1,13 +1,20 @@
 #include "modules.h"
 
+#include <stdlib.h>
+
 #include "blocks.h"
 #include "budget.h"
 #include "capture.h"
 #include "driver.h"
+#include "tally.h"
 
-// Past these, a module stays uncharged until the agent has measured the process.
-#define MOST_MEASUREMENTS 64
+// After this, the likeliest size stands until the agent has measured the process.
 #define MEASURING_TIME SECOND
+
+struct measurement {
+    int64_t deadline;
+    struct tally tally;
+};
 
 static uint64_t card_free_bytes(void) {
     size_t free = 0, total;
@@ -24,40 +31,50 @@ CUresult module_claim(struct call *call) {
     return result;
 }
 
-static bool is_same_size(uint64_t one, uint64_t other) {
-    return one && other && MAX(one, other) - MIN(one, other) <= DEVICE_PAGE;
+static struct measurement *new_measurement(void) {
+    struct measurement *measurement = calloc(1, sizeof *measurement);
+    if (measurement)
+        measurement->deadline = clock_now() + MEASURING_TIME;
+    return measurement;
 }
 
-// Unloads the module, to have it loaded again. A drop that this undoes is the size to look for next time.
-static void measure_again(struct call *call, CUmodule module, uint64_t loaded) {
-    int64_t now = clock_now();
-    if (call->attempts++ == 0)
-        call->deadline = now + MEASURING_TIME;
-    if (call->attempts > MOST_MEASUREMENTS || now > call->deadline || CUDA(cuModuleUnload, module) != CUDA_SUCCESS)
-        return;
-    uint64_t drop = excess(call->reading, loaded);
+// Neighbours change the card's free memory too, so the module is unloaded and loaded until its size is clear.
+static bool unload_to_measure_again(struct call *call, CUmodule module, uint64_t loaded) {
+    struct measurement *measurement = call->subject;
+    struct tally *tally = &measurement->tally;
+    tally_add(tally, (int64_t)(call->reading - loaded));
+    if (tally_is_decided(tally) || tally->votes == MOST_VOTES || clock_now() > measurement->deadline ||
+        CUDA(cuModuleUnload, module) != CUDA_SUCCESS)
+        return false;
     call->reading = card_free_bytes();
-    if (is_same_size(drop, excess(call->reading, loaded)))
-        call->bytes = MAX(drop, call->reading - loaded); // A neighbour's page must not make it cheaper.
-    call->again = true;
+    tally_add(tally, (int64_t)(call->reading - loaded));
+    return true;
 }
 
-// Neighbours change the card's free memory too, so a drop counts only if it is undone by unloading and then repeats.
-CUresult module_loaded(struct call *call, CUresult result, const CUmodule *module) {
-    if (result != CUDA_SUCCESS || !call->reading)
-        return result;
-    uint64_t loaded = card_free_bytes();
-    if (loaded == call->reading)
-        return result;
-    if (!is_same_size(call->bytes, excess(call->reading, loaded))) {
-        measure_again(call, *module, loaded);
-        return result;
-    }
-    result = budget_claim(call->card, call->bytes);
+static CUresult charge(struct call *call, const CUmodule *module) {
+    CUresult result = budget_claim(call->card, call->bytes);
     if (result == CUDA_SUCCESS)
         return block_record(call, result, module);
     CUDA(cuModuleUnload, *module);
     return result;
+}
+
+CUresult module_loaded(struct call *call, CUresult result, const CUmodule *module) {
+    if (result == CUDA_SUCCESS && call->reading) {
+        uint64_t loaded = card_free_bytes();
+        // Most modules take nothing yet, and are loaded once.
+        if (!call->subject && loaded != call->reading)
+            call->subject = new_measurement();
+        if (call->subject) {
+            call->again = unload_to_measure_again(call, *module, loaded);
+            if (call->again)
+                return result;
+            call->bytes = tally_leader(&((struct measurement *)call->subject)->tally);
+        }
+    }
+    free(call->subject);
+    call->subject = NULL;
+    return call->bytes ? charge(call, module) : result;
 }
 
 // A library belongs to no context, so all that can be known is whether the current card is over its limit already.

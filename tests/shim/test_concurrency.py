@@ -120,22 +120,35 @@ os.close(*answer)
 
 
 def test_modules_are_charged_while_a_neighbour_changes_the_cards_free_memory(node):
-    process, neighbour = node.container(4 * GIB).start(), node.container(4 * GIB).start()
-    free = process.free()
+    """On different cores, so that the neighbour disturbs most readings."""
+    process, neighbour = node.container(8 * GIB).start(), node.container(4 * GIB).start()
     neighbour.evaluate("""
-import random, threading
+import os, random, threading
+churning = threading.Event()
 def churn(cuda=program.cuda, sizes=random.Random(1)):
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     program.open(0)
     blocks = []
     while True:
         blocks.append(cuda.new.cuMemAlloc_v2(sizes.randrange(1, 40) << 21))
         if len(blocks) > 20:
             cuda.cuMemFree_v2(blocks.pop(0))
+            churning.set()
 threading.Thread(target=churn, daemon=True).start()
+churning.wait()
 """)
 
-    process.evaluate(
-        "from tests.shim import allocations\nfor _ in range(300): allocations.module(program.cuda, 8 << 20)"
-    )
+    charges = process.evaluate("""
+import os
+from tests.shim import allocations
+os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+answer = []
+for _ in range(600):
+    free = program.free()
+    allocations.module(program.cuda, 8 << 20)
+    answer.append(free - program.free())
+""")
 
-    assert free - process.free() == pytest.approx(300 * 8 * MIB, rel=0.05)
+    # A load that seems to take nothing is not repeated, and a neighbour can free just as much at that moment.
+    assert charges.count(0) <= 40
+    assert len([charge for charge in charges if charge not in (0, 8 * MIB)]) <= 6
