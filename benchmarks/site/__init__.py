@@ -4,7 +4,6 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 from lab import commands
@@ -15,6 +14,8 @@ from .kubespray import ROLE, converged_peer
 from .runs import Run, converged_run, write_inventory
 
 _TIMES_FASTER = 2
+_TARGET = f"<= peer / {_TIMES_FASTER}"
+_RECOVERY_SECONDS = 120
 _FEW_HOSTS, _REPEATS = 10, 3
 
 
@@ -44,25 +45,36 @@ def run(arguments: argparse.Namespace) -> Iterator[Row]:
     with running_lab(), tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         print("Installing GPU sharing on the lab", file=sys.stderr)
-        commands.run(LAB_RUN, "ansible-playbook", "hami.gpu.site")
+        _install()
         inventories = {hosts: write_inventory(folder, hosts) for hosts in arguments.site_hosts or (2, 200)}
-        ours = {hosts: _typical(hosts, ["hami.gpu.site", "-i", str(path)]) for hosts, path in inventories.items()}
-        with (
-            converged_peer(arguments.kubespray, folder, max(inventories))
-            if arguments.kubespray
-            else nullcontext() as peer
-        ):
+        before = _our_seconds(inventories)
+        if not arguments.kubespray:
+            yield from (Row(_measure(hosts), before[hosts], None, _TARGET, None) for hosts in inventories)
+            return
+        with converged_peer(arguments.kubespray, folder, max(inventories)) as peer:
+            theirs = {}
             for hosts, path in inventories.items():
-                measure, seconds = f"converged site, {hosts} hosts, s", ours[hosts].seconds
-                if peer is None:
-                    yield Row(measure, seconds, None, f"<= peer / {_TIMES_FASTER}", None)
-                    continue
-                limit = seconds * arguments.site_patience if hosts > _FEW_HOSTS else None
-                theirs = _typical(hosts, [*peer.arguments, "-i", str(path)], peer.environment, limit)
-                if not theirs.finished:
-                    measure += f" (peer stopped in task {theirs.tasks} of {peer.tasks})"
-                is_met = seconds * _TIMES_FASTER <= theirs.seconds
-                yield Row(measure, seconds, theirs.seconds, f"<= peer / {_TIMES_FASTER}", is_met)
+                limit = before[hosts] * arguments.site_patience if hosts > _FEW_HOSTS else None
+                theirs[hosts] = _typical(hosts, [*peer.arguments, "-i", str(path)], peer.environment, limit)
+        # The peer replaces containerd's unit, so the two cannot take turns. A machine that slows counts against us.
+        commands.retry(_install, goal="the lab to be as before the peer", seconds=_RECOVERY_SECONDS)
+        after = _our_seconds(inventories)
+    for hosts, their in theirs.items():
+        seconds = max(before[hosts], after[hosts])
+        stopped = "" if their.finished else f" (peer stopped in task {their.tasks} of {peer.tasks})"
+        yield Row(_measure(hosts) + stopped, seconds, their.seconds, _TARGET, seconds * _TIMES_FASTER <= their.seconds)
+
+
+def _install() -> None:
+    commands.run(LAB_RUN, "ansible-playbook", "hami.gpu.site")
+
+
+def _measure(hosts: int) -> str:
+    return f"converged site, {hosts} hosts, s"
+
+
+def _our_seconds(inventories: dict[int, Path]) -> dict[int, float]:
+    return {hosts: _typical(hosts, ["hami.gpu.site", "-i", str(path)]).seconds for hosts, path in inventories.items()}
 
 
 def _typical(
