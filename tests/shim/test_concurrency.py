@@ -150,5 +150,6 @@ for _ in range(600):
 """)
 
     # A load that seems to take nothing is not repeated, and a neighbour can free just as much at that moment.
+    assert sum(charges) == pytest.approx(600 * 8 * MIB, rel=0.05)
     assert charges.count(0) <= 40
     assert len([charge for charge in charges if charge not in (0, 8 * MIB)]) <= 6
